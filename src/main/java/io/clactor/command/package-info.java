@@ -1,0 +1,5 @@
+/** Commands, their events, and the device actor's protocol. */
+@NullMarked
+package io.clactor.command;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,74 @@
+package io.clactor.internal.driver;
+
+import io.clactor.internal.driver.Driver.Block;
+import io.clactor.internal.driver.Driver.Entry;
+import io.clactor.internal.driver.Driver.Pinned;
+import io.clactor.kernel.NDRange;
+import io.clactor.memory.Sampler;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One native enqueue. It is checked already: in range, never empty, and with no overlap in a copy.
+ */
+@SuppressWarnings(
+    "ArrayRecordComponent") // Operations are never compared, and nothing changes their arrays.
+public sealed interface Operation {
+  record Write(Block to, long offset, Pinned from, int hostOffset, int bytes)
+      implements Operation {}
+
+  record Read(Block from, long offset, Pinned to, int hostOffset, int bytes) implements Operation {}
+
+  record Copy(Block from, long fromOffset, Block to, long toOffset, long bytes)
+      implements Operation {}
+
+  /** Repeats a pattern of 1, 2, 4 ... 128 bytes, whose length divides the offset and the size. */
+  record Fill(Block to, long offset, long bytes, byte[] pattern) implements Operation {}
+
+  /**
+   * Runs a kernel.
+   *
+   * @param args for each parameter a {@code byte[]} with its value, a {@link Block}, a {@link Long}
+   *     with the size of local memory, a {@link Sampler}, or null for a null buffer
+   * @param written for each parameter, whether the kernel may write its block
+   */
+  record Launch(Entry kernel, NDRange range, @Nullable Object[] args, boolean[] written)
+      implements Operation {}
+
+  /** Does nothing, for the sake of its event. */
+  record Marker() implements Operation {}
+
+  /**
+   * The corner of a box. {@code x} counts bytes, in an image too. In a buffer {@code y} and {@code
+   * z} are 0, {@code x} is the whole offset, and the slice pitch is a multiple of the row pitch. In
+   * an image the pitches mean nothing.
+   */
+  record Corner(Block block, long x, long y, long z, long rowPitch, long slicePitch) {}
+
+  /** The size of a box. */
+  record Extent(long rowBytes, long rows, long slices) {}
+
+  /** Fills a box of a buffer or image from host bytes that have no gaps. */
+  record WriteBox(Corner to, Extent extent, Pinned from, int hostOffset) implements Operation {}
+
+  /** Reads a box of a buffer or image into host bytes that have no gaps. */
+  record ReadBox(Corner from, Extent extent, Pinned to, int hostOffset) implements Operation {}
+
+  /**
+   * Copies a box between two different blocks. If just one is an image, the other side has no gaps.
+   */
+  record CopyBox(Corner from, Corner to, Extent extent) implements Operation {}
+
+  /** Sets a whole image to zero bytes. */
+  record ClearImage(Block image) implements Operation {}
+
+  /**
+   * Maps the first bytes of a buffer, to read or to overwrite. The driver puts the view in {@code
+   * result} as it enqueues.
+   */
+  record Mapped(Block block, int bytes, boolean write, AtomicReference<ByteBuffer> result)
+      implements Operation {}
+
+  record Unmapped(Block block, ByteBuffer view) implements Operation {}
+}

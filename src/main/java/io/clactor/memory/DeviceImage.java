@@ -1,0 +1,29 @@
+package io.clactor.memory;
+
+/**
+ * A handle to a 2D or 3D image on a device, owned as a {@link DeviceBuffer} is. In a copy it is its
+ * pixels row after row, with no padding. Not for users to implement.
+ */
+public interface DeviceImage extends Memory, AutoCloseable {
+  /** The layout of a pixel. */
+  ImageFormat format();
+
+  /** The width in pixels. */
+  long width();
+
+  /** The height in pixels. */
+  long height();
+
+  /** The depth in pixels, which is 1 for a 2D image. */
+  long depth();
+
+  /** A view of a box of pixels, for copies and mappings. A kernel takes the whole image. */
+  DeviceImage region(long x, long y, long z, long width, long height, long depth);
+
+  /** Whether commands can still use this handle. */
+  boolean isOpen();
+
+  /** Gives up the handle, at once and without blocking. Closing twice is harmless. */
+  @Override
+  void close();
+}

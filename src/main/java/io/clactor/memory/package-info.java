@@ -1,0 +1,5 @@
+/** Device and host memory: buffers, images, pointers and their element types. */
+@NullMarked
+package io.clactor.memory;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** The entry point, devices and scopes. */
+@NullMarked
+package io.clactor;
+
+import org.jspecify.annotations.NullMarked;
