@@ -1,40 +1,185 @@
 package io.clactor.kernel;
 
+import io.clactor.internal.source.Includes;
+import io.clactor.internal.source.SourceText;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a program is built from: sources, headers and options. An immutable value. */
+/**
+ * What a program is built from: sources, headers, defines and options. An immutable value that
+ * holds all its text, so it builds alike on a device in another process. Files are UTF-8; a
+ * byte-order mark and any kind of line end are accepted.
+ */
 public final class ProgramSource {
-  private final List<String> sources;
+  private static final Pattern MACRO = Pattern.compile("[A-Za-z_]\\w*(\\([\\w, .]*\\))?");
+
+  private final List<String> texts;
   private final Map<String, String> headers;
+  private final Map<String, String> defines;
   private final String options;
 
-  private ProgramSource(List<String> sources, Map<String, String> headers, String options) {
-    this.sources = sources;
+  private ProgramSource(
+      List<String> texts,
+      Map<String, String> headers,
+      Map<String, String> defines,
+      String options) {
+    this.texts = texts;
     this.headers = headers;
+    this.defines = defines;
     this.options = options;
   }
 
   /** OpenCL C text. */
   public static ProgramSource of(String text) {
-    return new ProgramSource(List.of(text), Map.of(), "");
+    return of(List.of(text));
   }
 
-  /** The sources, in order. */
+  /** Several texts of whole lines, compiled as one, in this order. */
+  public static ProgramSource of(List<String> texts) {
+    if (texts.isEmpty()) {
+      throw new IllegalArgumentException("a program needs at least one source");
+    }
+    return new ProgramSource(
+        texts.stream().map(text -> SourceText.clean("the source", text)).toList(),
+        Map.of(),
+        Map.of(),
+        "");
+  }
+
+  /**
+   * A file, with the headers that it includes by paths relative to itself. Blocks while it reads
+   * them.
+   *
+   * @throws UncheckedIOException if a file cannot be read
+   */
+  public static ProgramSource ofFile(Path file) {
+    Path absolute = file.toAbsolutePath();
+    String name = Includes.normalize(absolute.toString());
+    return of(
+        Includes.expand(
+            name,
+            read(absolute),
+            path ->
+                Optional.of(absolute.getFileSystem().getPath(path))
+                    .filter(Path::isAbsolute)
+                    .filter(Files::isRegularFile)
+                    .map(ProgramSource::read)));
+  }
+
+  /**
+   * A class-path resource, named as for {@link Class#getResource}, with the headers that it
+   * includes by paths relative to itself. Blocks while it reads them.
+   *
+   * @throws IllegalArgumentException if there is no such resource
+   */
+  public static ProgramSource ofResource(Class<?> owner, String name) {
+    String folder =
+        owner.getPackageName().isEmpty()
+            ? "/"
+            : "/" + owner.getPackageName().replace('.', '/') + "/";
+    String path = Includes.normalize(name.startsWith("/") ? name : folder + name);
+    String text =
+        read(owner, path)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "there is no resource "
+                            + path
+                            + " on the class path of "
+                            + owner.getName()));
+    return of(Includes.expand(path, text, header -> read(owner, header)));
+  }
+
+  private static String read(Path file) {
+    try {
+      return decode(file.toString(), Files.readAllBytes(file));
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot read the kernel file " + file + ": " + e, e);
+    }
+  }
+
+  private static Optional<String> read(Class<?> owner, String path) {
+    try (InputStream in = owner.getResourceAsStream(path)) {
+      return in == null ? Optional.empty() : Optional.of(decode(path, in.readAllBytes()));
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot read the kernel resource " + path + ": " + e, e);
+    }
+  }
+
+  private static String decode(String name, byte[] bytes) {
+    return SourceText.clean(name, new String(bytes, StandardCharsets.UTF_8));
+  }
+
+  /** This source followed by another. Where both have a header or define, the other's holds. */
+  public ProgramSource and(ProgramSource other) {
+    return new ProgramSource(
+            Stream.concat(texts.stream(), other.texts.stream()).toList(),
+            merge(headers, other.headers),
+            merge(defines, other.defines),
+            options)
+        .withOptions(other.options);
+  }
+
+  /** This source with a header that {@code #include "name"} finds. */
+  public ProgramSource withHeader(String name, String text) {
+    Map<String, String> header =
+        Map.of(Includes.normalize(name), SourceText.clean("the header " + name, text));
+    return new ProgramSource(texts, merge(headers, header), defines, options);
+  }
+
+  /** This source with a macro. The value's text is one line of OpenCL C, which may have spaces. */
+  public ProgramSource withDefine(String name, Object value) {
+    String text = SourceText.clean("the value of " + name, value.toString()).strip();
+    if (!MACRO.matcher(name).matches()) {
+      throw new IllegalArgumentException("\"" + name + "\" is not a macro's name");
+    }
+    if (text.contains("\n") || text.endsWith("\\")) {
+      throw new IllegalArgumentException(
+          "the value of " + name + " must be one line, not: " + text);
+    }
+    return new ProgramSource(texts, headers, merge(defines, Map.of(name, text)), options);
+  }
+
+  /** This source with more compiler options. */
+  public ProgramSource withOptions(String more) {
+    String added = SourceText.clean("the option list", more).replace('\n', ' ');
+    return new ProgramSource(texts, headers, defines, (options + " " + added).strip());
+  }
+
+  private static Map<String, String> merge(Map<String, String> first, Map<String, String> second) {
+    Map<String, String> merged = new TreeMap<>(first);
+    merged.putAll(second);
+    return Collections.unmodifiableMap(merged);
+  }
+
+  /** The sources, in order. If there are defines, a source that makes them comes first. */
   public List<String> sources() {
-    return sources;
+    if (defines.isEmpty()) {
+      return texts;
+    }
+    StringBuilder lines = new StringBuilder("#line 1 \"defines\"\n");
+    defines.forEach(
+        (name, value) ->
+            lines.append("#define ").append(name).append(' ').append(value).append('\n'));
+    return Stream.concat(Stream.of(lines.toString()), texts.stream()).toList();
   }
 
   /** The text of each header, by the name that {@code #include} gives it. */
   public Map<String, String> headers() {
     return headers;
-  }
-
-  /** This source with more compiler options. */
-  public ProgramSource withOptions(String more) {
-    return new ProgramSource(sources, headers, (options + " " + more).strip());
   }
 
   /** The compiler options. */
@@ -45,13 +190,13 @@ public final class ProgramSource {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof ProgramSource source
-        && sources.equals(source.sources)
+        && sources().equals(source.sources())
         && headers.equals(source.headers)
         && options.equals(source.options);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(sources, headers, options);
+    return Objects.hash(sources(), headers, options);
   }
 }
