@@ -1,0 +1,136 @@
+package io.clactor.internal.driver.jocl;
+
+import io.clactor.internal.driver.Driver;
+import io.clactor.internal.driver.Operation;
+import io.clactor.kernel.ProgramSource;
+import io.clactor.memory.ImageFormat;
+import io.clactor.memory.MemoryFlag;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Set;
+import org.jocl.CL;
+import org.jspecify.annotations.Nullable;
+
+/** An open device of this process. {@link Driver} says which thread calls what. */
+final class JoclDriver implements Driver {
+  private final Context context;
+  private final Traits traits;
+  private final Signals signals = new Signals();
+  private final Enqueuer enqueuer;
+  private final ProgramBuilder builder;
+  private final Loans loans;
+
+  JoclDriver(Context context, Traits traits, ProgramCache cache) {
+    this.context = context;
+    this.traits = traits;
+    this.enqueuer = new Enqueuer(context, signals);
+    this.builder = new ProgramBuilder(context, cache);
+    this.loans = new Loans(context);
+  }
+
+  @Override
+  public Traits traits() {
+    return traits;
+  }
+
+  @Override
+  public Queue createQueue(boolean outOfOrder, boolean profiling) {
+    long properties =
+        (outOfOrder ? CL.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0)
+            | (profiling ? CL.CL_QUEUE_PROFILING_ENABLE : 0);
+    return context.using(() -> NativeQueue.create(context, properties));
+  }
+
+  @Override
+  public Block allocate(long bytes, Set<MemoryFlag> flags, @Nullable ByteBuffer host) {
+    return context.using(() -> NativeBlock.buffer(context, bytes, flags, host));
+  }
+
+  @Override
+  public Block allocateImage(
+      ImageFormat format, long width, long height, long depth, Set<MemoryFlag> flags) {
+    return context.using(() -> NativeBlock.image(context, format, width, height, depth, flags));
+  }
+
+  @Override
+  public Block subBuffer(Block parent, long offset, long bytes) {
+    return ((NativeBlock) parent).part(offset, bytes);
+  }
+
+  @Override
+  public void release(Block block) {
+    ((NativeBlock) block).release();
+  }
+
+  @Override
+  public void release(Signal signal) {
+    signals.release(signal);
+  }
+
+  @Override
+  public Pinned pin(int bytes) {
+    return PinnedMemory.pin(context, bytes);
+  }
+
+  @Override
+  public Built build(ProgramSource source) {
+    return context.using(() -> builder.build(source));
+  }
+
+  @Override
+  public Set<ImageFormat> imageFormats(int dimensions, Set<MemoryFlag> flags) {
+    return context.using(() -> ImageFormats.supported(context, dimensions, flags));
+  }
+
+  @Override
+  public @Nullable Signal enqueue(
+      Queue queue, Operation operation, List<Signal> waits, boolean signal) {
+    return enqueuer.enqueue(NativeQueue.handleOf(queue), operation, waits, signal);
+  }
+
+  @Override
+  public void flush(Queue queue) {
+    Enqueuer.flush(NativeQueue.handleOf(queue));
+  }
+
+  @Override
+  public void finish(Queue queue) {
+    Call.FINISH.run(NativeQueue.handleOf(queue));
+  }
+
+  @Override
+  public int status(Signal signal) {
+    return signals.status(signal);
+  }
+
+  @Override
+  public void confirm(List<Signal> ended) {
+    signals.confirm(ended);
+  }
+
+  @Override
+  public void onEnd(Signal signal, Runnable callback) {
+    signals.onEnd(signal, callback);
+  }
+
+  @Override
+  public long[] profile(Signal signal) {
+    return signals.profile(signal);
+  }
+
+  @Override
+  public void lend(Borrower borrower) throws Exception {
+    loans.lend(borrower);
+  }
+
+  @Override
+  public void close() {
+    context.close();
+  }
+
+  @Override
+  public boolean abandon() {
+    context.abandon();
+    return false; // OpenCL has no way to stop work.
+  }
+}

@@ -1,0 +1,105 @@
+package io.clactor.internal.driver.jocl;
+
+import io.clactor.internal.driver.Driver;
+import io.clactor.memory.ImageFormat;
+import io.clactor.memory.MemoryFlag;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import org.jocl.CL;
+import org.jocl.Pointer;
+import org.jocl.cl_buffer_region;
+import org.jocl.cl_image_desc;
+import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
+
+/** A native buffer, sub-buffer or image. Its identity is its own, since drivers reuse addresses. */
+final class NativeBlock implements Driver.Block {
+  /** An image's size in pixels. A 2D one has a depth of 1. */
+  record Shape(int pixelBytes, long width, long height, long depth) {}
+
+  private final cl_mem handle;
+  private final @Nullable Shape shape;
+
+  @SuppressWarnings("UnusedVariable") // It keeps the memory under a wrapping buffer allocated.
+  private @Nullable ByteBuffer host;
+
+  private NativeBlock(cl_mem handle, @Nullable Shape shape, @Nullable ByteBuffer host) {
+    this.handle = handle;
+    this.shape = shape;
+    this.host = host;
+  }
+
+  static NativeBlock buffer(
+      Context context, long bytes, Set<MemoryFlag> flags, @Nullable ByteBuffer host) {
+    long bits = host == null ? bits(flags) : access(flags) | CL.CL_MEM_USE_HOST_PTR;
+    Pointer pointer = host == null ? null : Pointer.to(host.slice());
+    return new NativeBlock(
+        Call.CREATE_BUFFER.create(cl_mem.class, context.handle(), bits, bytes, pointer),
+        null,
+        host);
+  }
+
+  static NativeBlock image(
+      Context context,
+      ImageFormat format,
+      long width,
+      long height,
+      long depth,
+      Set<MemoryFlag> flags) {
+    cl_image_desc description = new cl_image_desc();
+    description.image_type = depth == 0 ? CL.CL_MEM_OBJECT_IMAGE2D : CL.CL_MEM_OBJECT_IMAGE3D;
+    description.image_width = width;
+    description.image_height = height;
+    description.image_depth = Math.max(1, depth);
+    cl_mem handle =
+        Call.CREATE_IMAGE.create(
+            cl_mem.class,
+            context.handle(),
+            bits(flags),
+            ImageFormats.encode(format),
+            description,
+            null);
+    return new NativeBlock(
+        handle, new Shape(format.pixelBytes(), width, height, description.image_depth), null);
+  }
+
+  static cl_mem handleOf(Driver.Block block) {
+    return ((NativeBlock) block).handle;
+  }
+
+  /** The shape of an image, or null for a buffer. */
+  static @Nullable Shape shapeOf(Driver.Block block) {
+    return ((NativeBlock) block).shape;
+  }
+
+  /** The {@code cl_mem_flags} that say what kernels may do. */
+  static long access(Set<MemoryFlag> flags) {
+    if (flags.contains(MemoryFlag.READ_ONLY)) {
+      return CL.CL_MEM_READ_ONLY;
+    }
+    return flags.contains(MemoryFlag.WRITE_ONLY) ? CL.CL_MEM_WRITE_ONLY : CL.CL_MEM_READ_WRITE;
+  }
+
+  private static long bits(Set<MemoryFlag> flags) {
+    return access(flags)
+        | (flags.contains(MemoryFlag.HOST_ALLOCATED) ? CL.CL_MEM_ALLOC_HOST_PTR : 0);
+  }
+
+  NativeBlock part(long offset, long bytes) {
+    return new NativeBlock(
+        Call.CREATE_SUB_BUFFER.create(
+            cl_mem.class,
+            handle,
+            0L,
+            CL.CL_BUFFER_CREATE_TYPE_REGION,
+            new cl_buffer_region(offset, bytes)),
+        null,
+        null);
+  }
+
+  void release() {
+    Call.RELEASE_MEMORY.run(handle);
+    Addresses.aim(handle, 0); // A later use is then an error, not a wild access.
+    host = null; // A kernel remembers its last blocks, which must not keep the user's memory.
+  }
+}
