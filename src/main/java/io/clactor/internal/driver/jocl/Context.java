@@ -53,6 +53,8 @@ final class Context {
     this.connector = connector;
     cl_context_properties properties = new cl_context_properties();
     properties.addProperty(CL.CL_CONTEXT_PLATFORM, connector.platform());
+    // Oclgrind calls a notifier with its arguments mixed up, which crashes JOCL.
+    CreateContextFunction notifier = connector.isOclgrind() ? null : NOTIFIER;
     synchronized (CONTEXTS) {
       handle =
           Call.CREATE_CONTEXT.create(
@@ -60,7 +62,7 @@ final class Context {
               properties,
               1,
               new cl_device_id[] {connector.device()},
-              NOTIFIER,
+              notifier,
               events);
     }
     try {

@@ -31,7 +31,7 @@ record JoclConnector(cl_platform_id platform, cl_device_id device, DeviceInfo in
         /* usesHostCores= */ cpu);
   }
 
-  private boolean isOclgrind() {
+  boolean isOclgrind() {
     return info.platform().name().equals("Oclgrind");
   }
 }

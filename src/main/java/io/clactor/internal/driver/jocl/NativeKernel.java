@@ -33,9 +33,7 @@ final class NativeKernel implements Driver.Entry {
 
   /** Whether the native kernel has this argument already. Blocks are equal only to themselves. */
   boolean holds(int index, @Nullable Object argument) {
-    return argument instanceof byte[] value && held[index] instanceof byte[] last
-        ? Arrays.equals(value, last)
-        : Objects.equals(argument, held[index]);
+    return Objects.deepEquals(argument, held[index]);
   }
 
   void remember(int index, @Nullable Object argument) {
