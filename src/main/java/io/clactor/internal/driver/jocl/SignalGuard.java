@@ -6,8 +6,12 @@ import com.sun.jna.Memory;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -18,11 +22,14 @@ import org.slf4j.LoggerFactory;
  * Keeps PoCL and LLVM from taking the JVM's signals, on which its null checks, divisions,
  * safepoints and thread dumps rest.
  *
- * <p>PoCL installs a SIGFPE handler unless a variable forbids it. LLVM installs handlers for most
- * signals the first time that it writes a file, and never again while it believes them installed.
- * So the guard sets the variable and saves the handlers before the first OpenCL call, lets the
- * loader bring in whatever drivers it finds, makes each LLVM among them install its handlers now,
- * and puts the JVM's back.
+ * <p>LLVM installs handlers for most signals the first time that it writes a file, and never again
+ * while it believes them installed. So before the first OpenCL call the guard loads PoCL, makes its
+ * LLVM install them, and puts the JVM's back. Afterwards it does the same for any LLVM that the
+ * loader brought in by another way.
+ *
+ * <p>PoCL adds a SIGFPE handler, so that a kernel can divide by 0. That of 3.1 swallows Java's
+ * divisions too, and a variable turns it off. That of 7.1 ignores the variable, but hands the
+ * signals of other threads on to the JVM, so it stays.
  */
 final class SignalGuard {
   private static final Logger LOG = LoggerFactory.getLogger(SignalGuard.class);
@@ -30,13 +37,17 @@ final class SignalGuard {
   /** {@code llvm::sys::SetInterruptFunction}, which does nothing else when it is given null. */
   private static final String INSTALL_HANDLERS = "_ZN4llvm3sys20SetInterruptFunctionEPFvvE";
 
-  /** RTLD_LAZY and RTLD_NOLOAD, and not RTLD_GLOBAL, which would mix the symbols of two LLVMs. */
-  private static final Map<String, Integer> ALREADY_LOADED =
-      Map.of(Library.OPTION_OPEN_FLAGS, 0x1 | 0x4);
+  /** A PoCL that has this function knows its own threads from the JVM's. */
+  private static final String FILTERS_THREADS = "pocl_ignore_sigfpe_for_thread";
+
+  /** RTLD_LAZY without JNA's usual RTLD_GLOBAL, which would mix the symbols of two LLVMs. */
+  private static final Map<String, Integer> LOCAL = Map.of(Library.OPTION_OPEN_FLAGS, 1);
+
+  private static final int SIGFPE = 8;
 
   /** The standard signals that can be caught, starting with those that a busy JVM raises. */
   private static final int[] SIGNALS =
-      IntStream.concat(IntStream.of(11, 8, 7, 4), IntStream.range(1, 32))
+      IntStream.concat(IntStream.of(11, SIGFPE, 7, 4), IntStream.range(1, 32))
           .filter(signal -> signal != 9 && signal != 19)
           .distinct()
           .toArray();
@@ -46,16 +57,19 @@ final class SignalGuard {
 
   private static final int MAX_TRIES = 100;
 
+  /** JNA would unload a library that is no longer referred to. */
+  private static final Map<String, NativeLibrary> OPENED = new ConcurrentHashMap<>();
+
   private final NativeLibrary libc = NativeLibrary.getInstance(Platform.C_LIBRARY_NAME);
   private final Function sigaction = libc.getFunction("sigaction");
-  private final Memory[] saved = new Memory[SIGNALS.length];
-  private final Memory current = new Memory(ACTION_BYTES);
+  private final Map<Integer, Memory> saved = new LinkedHashMap<>();
+  private final Memory previous = new Memory(ACTION_BYTES);
+
+  /** The JDK's libjsig puts any handler of SIGFPE behind the JVM's, where it does no harm. */
+  private final boolean chained = !loaded("libjsig").isEmpty();
 
   private SignalGuard() {
-    for (int i = 0; i < SIGNALS.length; i++) {
-      saved[i] = new Memory(ACTION_BYTES);
-      sigaction.invokeInt(new @Nullable Object[] {SIGNALS[i], null, saved[i]});
-    }
+    Arrays.stream(SIGNALS).forEach(signal -> saved.put(signal, action(signal)));
   }
 
   /** Runs the process's first OpenCL calls, which must load and start every driver. */
@@ -64,57 +78,93 @@ final class SignalGuard {
       return firstCalls.get();
     }
     SignalGuard guard = new SignalGuard();
-    guard.forbidPoclHandler();
+    guard.before();
     try {
       return firstCalls.get();
     } finally {
-      guard.restore();
-      guard.settleCompilers();
+      guard.after();
     }
   }
 
-  private void forbidPoclHandler() {
-    // The JDK's libjsig puts PoCL's handler behind the JVM's, where it lets a kernel divide by 0.
-    if (libraries("libjsig").isEmpty()) {
+  private void before() {
+    if (!chained) {
       libc.getFunction("setenv").invokeInt(new Object[] {"POCL_SIGFPE_HANDLER", "0", 1});
     }
+    DriverLibraries.named(System.getenv()).stream()
+        .filter(name -> name.contains("libpocl"))
+        .forEach(this::settle);
   }
 
-  private void settleCompilers() {
-    for (String path : libraries("libLLVM|libpocl")) {
-      Function install;
-      try {
-        install = NativeLibrary.getInstance(path, ALREADY_LOADED).getFunction(INSTALL_HANDLERS);
-      } catch (UnsatisfiedLinkError e) {
-        LOG.debug("{} has no LLVM signal handlers to settle", path, e);
-        continue;
-      }
-      // A signal that comes before the restore makes LLVM withdraw its handlers, to install them
-      // again later. It has settled only when asking changes nothing.
-      int tries = 0;
-      do {
-        install.invokeVoid(new @Nullable Object[] {null});
-      } while (restore() && ++tries < MAX_TRIES);
+  private void after() {
+    List<Integer> replaced =
+        saved.entrySet().stream()
+            .filter(entry -> differ(action(entry.getKey()), entry.getValue()))
+            .map(Map.Entry::getKey)
+            .toList();
+    // Had LLVM's handlers come too, PoCL's would hand on to those and not to the JVM's.
+    boolean handsOn =
+        replaced.equals(List.of(SIGFPE))
+            && loaded("libpocl(?!-)").stream()
+                .allMatch(pocl -> function(pocl, FILTERS_THREADS).isPresent());
+    if (chained || handsOn) {
+      saved.put(SIGFPE, action(SIGFPE));
     }
+    restore();
+    loaded("libLLVM|libpocl(?!-)").forEach(this::settle);
+  }
+
+  private void settle(String library) {
+    function(library, INSTALL_HANDLERS)
+        .ifPresent(
+            install -> {
+              // A signal that comes before the restore makes LLVM withdraw its handlers, to install
+              // them
+              // again later. It has settled only when asking changes nothing.
+              int tries = 0;
+              do {
+                install.invokeVoid(new @Nullable Object[] {null});
+              } while (restore() && ++tries < MAX_TRIES);
+            });
   }
 
   /** Puts the saved handlers back, and says whether any had been replaced. */
   private boolean restore() {
     boolean replaced = false;
-    for (int i = 0; i < SIGNALS.length; i++) {
-      sigaction.invokeInt(new Object[] {SIGNALS[i], saved[i], current});
-      replaced |= current.getLong(0) != saved[i].getLong(0);
+    for (Map.Entry<Integer, Memory> entry : saved.entrySet()) {
+      sigaction.invokeInt(new Object[] {entry.getKey(), entry.getValue(), previous});
+      replaced |= differ(previous, entry.getValue());
     }
     return replaced;
   }
 
-  private static List<String> libraries(String regex) {
+  private Memory action(int signal) {
+    Memory action = new Memory(ACTION_BYTES);
+    sigaction.invokeInt(new @Nullable Object[] {signal, null, action});
+    return action;
+  }
+
+  private static boolean differ(Memory action, Memory other) {
+    return action.getLong(0) != other.getLong(0);
+  }
+
+  /** A function of a library, or of one that it depends on. */
+  private static Optional<Function> function(String library, String name) {
+    try {
+      return Optional.of(
+          OPENED
+              .computeIfAbsent(library, path -> NativeLibrary.getInstance(path, LOCAL))
+              .getFunction(name));
+    } catch (UnsatisfiedLinkError e) {
+      LOG.debug("{} has no {}", library, name, e);
+      return Optional.empty();
+    }
+  }
+
+  private static List<String> loaded(String regex) {
     try {
       return LoadedLibraries.named(regex);
     } catch (IOException e) {
-      LOG.warn(
-          "Cannot list the loaded libraries, so a driver may take the JVM's signals; preload the JDK's libjsig",
-          e);
+      LOG.debug("The loaded libraries cannot be listed", e);
       return List.of();
     }
   }

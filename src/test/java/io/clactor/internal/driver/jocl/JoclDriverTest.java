@@ -127,7 +127,7 @@ class JoclDriverTest {
 
   @Test
   void fillsCopiesAndSubBuffers() {
-    int skip = open.connector.info().baseAddressAlignmentBits() / 32;
+    int skip = OpenDriver.CONNECTOR.info().baseAddressAlignmentBits() / 32;
     Block whole = open.buffer(new int[skip + 2]);
     open.run(new Operation.Fill(whole, 4, 4, value(7)));
     add(open.own(driver.subBuffer(whole, 4L * skip, 8)), null, 6);
@@ -139,7 +139,7 @@ class JoclDriverTest {
 
   @Test
   void wrapsHostMemoryFromItsPositionAndMapsInTheDevicesOrder() {
-    ByteBuffer host = ByteBuffer.allocateDirect(16).order(open.connector.info().byteOrder());
+    ByteBuffer host = ByteBuffer.allocateDirect(16).order(OpenDriver.CONNECTOR.info().byteOrder());
     host.putInt(1).putInt(2).putInt(3).putInt(4).position(8);
     Block block = open.own(driver.allocate(8, READ_WRITE, host));
     AtomicReference<ByteBuffer> view = new AtomicReference<>();

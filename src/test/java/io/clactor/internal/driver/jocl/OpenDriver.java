@@ -22,7 +22,7 @@ import java.util.Set;
 
 /** The real driver of a GPU, else of the first device, with a queue and blocking helpers. */
 final class OpenDriver implements AutoCloseable, Connector.Events {
-  final Connector connector =
+  static final Connector CONNECTOR =
       OpenCl.connectors().stream()
           .filter(each -> each.info().is(DeviceType.GPU))
           .findFirst()
@@ -37,6 +37,10 @@ final class OpenDriver implements AutoCloseable, Connector.Events {
   }
 
   OpenDriver(Map<String, ?> settings) {
+    this(CONNECTOR, settings);
+  }
+
+  OpenDriver(Connector connector, Map<String, ?> settings) {
     driver =
         connector.open(
             ConfigFactory.parseMap(settings)
