@@ -2,6 +2,7 @@ package io.clactor;
 
 import com.typesafe.config.Config;
 import io.clactor.error.NoDeviceException;
+import io.clactor.internal.runtime.Bootstrap;
 import io.clactor.platform.ComputeContext;
 import io.clactor.platform.DeviceInfo;
 import io.clactor.platform.DeviceType;

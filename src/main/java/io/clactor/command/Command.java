@@ -1,5 +1,6 @@
 package io.clactor.command;
 
+import io.clactor.internal.command.Commands;
 import io.clactor.kernel.Arg;
 import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;

@@ -1,5 +1,6 @@
 package io.clactor.command;
 
+import io.clactor.internal.protocol.Protocol;
 import io.clactor.kernel.Program;
 import io.clactor.kernel.ProgramSource;
 import io.clactor.memory.DeviceBuffer;

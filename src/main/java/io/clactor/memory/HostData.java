@@ -1,5 +1,6 @@
 package io.clactor.memory;
 
+import io.clactor.internal.memory.HostRange;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 

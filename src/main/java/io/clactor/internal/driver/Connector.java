@@ -27,4 +27,7 @@ public interface Connector {
   default boolean reopens() {
     return false;
   }
+
+  /** Frees what it holds, once, after its last driver is closed or if none was opened. Blocks. */
+  default void close() {}
 }

@@ -1,0 +1,222 @@
+package io.clactor.internal.command;
+
+import io.clactor.command.CommandType;
+import io.clactor.command.HostTask;
+import io.clactor.command.NativeTask;
+import io.clactor.internal.memory.HostRange;
+import io.clactor.internal.memory.HostStore;
+import io.clactor.internal.memory.View;
+import io.clactor.internal.program.KernelRef;
+import io.clactor.kernel.Arg;
+import io.clactor.kernel.Kernel;
+import io.clactor.kernel.NDRange;
+import io.clactor.memory.DeviceBuffer;
+import io.clactor.memory.DeviceImage;
+import io.clactor.memory.MapMode;
+import io.clactor.memory.Memory;
+import io.clactor.memory.Rect;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Checks and makes commands. */
+public final class Commands {
+  private static final int LONGEST_NATIVE_PATTERN = 128;
+
+  private Commands() {}
+
+  public static Order copy(Memory from, Memory to) {
+    Side source = Side.of(from);
+    Side target = Side.of(to);
+    if (source.arrayType() != null
+        && target.arrayType() != null
+        && source.arrayType() != target.arrayType()) {
+      throw new IllegalArgumentException(
+          "cannot copy "
+              + from
+              + " to "
+              + to
+              + ": their element types differ; cast the buffer to copy the bits");
+    }
+    if (source.layout().bytes() != target.layout().bytes()) {
+      throw new IllegalArgumentException(
+          "cannot copy "
+              + from
+              + " ("
+              + source.layout().bytes()
+              + " bytes) to "
+              + to
+              + " ("
+              + target.layout().bytes()
+              + " bytes): the sizes must be equal");
+    }
+    if (from instanceof DeviceImage a
+        && to instanceof DeviceImage b
+        && (!a.format().equals(b.format()) || a.width() != b.width() || a.height() != b.height())) {
+      throw new IllegalArgumentException(
+          "cannot copy " + from + " to " + to + ": their formats and shapes must be equal");
+    }
+    return new Order(copy(source, target, typeOf(source, target, false)));
+  }
+
+  public static Order copy(Memory from, Rect fromRect, Memory to, Rect toRect) {
+    if (fromRect.rowBytes() != toRect.rowBytes()
+        || fromRect.rows() != toRect.rows()
+        || fromRect.slices() != toRect.slices()) {
+      throw new IllegalArgumentException(
+          "cannot copy " + fromRect + " to " + toRect + ": the shapes must be equal");
+    }
+    Side source = Side.of(from, fromRect);
+    Side target = Side.of(to, toRect);
+    return new Order(copy(source, target, typeOf(source, target, true)));
+  }
+
+  /** A copy between sides of the same size. */
+  public static Work.Copy copy(Side from, Side to, CommandType type) {
+    to.checkWritable();
+    List<Access> accesses = new ArrayList<>(2);
+    from.collect(Access.READS, accesses);
+    to.collect(Access.WRITES, accesses);
+    return new Work.Copy(type, from, to, accesses);
+  }
+
+  private static CommandType typeOf(Side from, Side to, boolean rect) {
+    if (from.isImage()) {
+      return to.isImage()
+          ? CommandType.COPY_IMAGE
+          : to.isOnDevice() ? CommandType.COPY_IMAGE_TO_BUFFER : CommandType.READ_IMAGE;
+    } else if (to.isImage()) {
+      return from.isOnDevice() ? CommandType.COPY_BUFFER_TO_IMAGE : CommandType.WRITE_IMAGE;
+    } else if (from.isOnDevice() && to.isOnDevice()) {
+      return rect ? CommandType.COPY_BUFFER_RECT : CommandType.COPY_BUFFER;
+    } else if (from.isOnDevice()) {
+      return rect ? CommandType.READ_BUFFER_RECT : CommandType.READ_BUFFER;
+    } else if (to.isOnDevice()) {
+      return rect ? CommandType.WRITE_BUFFER_RECT : CommandType.WRITE_BUFFER;
+    }
+    return CommandType.NATIVE_KERNEL;
+  }
+
+  public static Order fill(DeviceBuffer<?> buffer, Object value) {
+    Side to = Side.of(buffer);
+    to.checkWritable();
+    byte[] pattern;
+    try {
+      pattern =
+          Values.encode(
+              Objects.requireNonNull(value, "value"), buffer.type(), buffer.device().byteOrder());
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("cannot fill " + buffer + ": " + e.getMessage(), e);
+    }
+    if (Integer.bitCount(pattern.length) != 1
+        || pattern.length > LONGEST_NATIVE_PATTERN
+        || to.layout().offset() % pattern.length != 0) {
+      return new Order(
+          copy(
+              Side.of(HostRange.ofPrivate(new HostStore.OfPattern(pattern), buffer.byteSize())),
+              to,
+              CommandType.FILL_BUFFER));
+    }
+    return new Order(
+        new Work.Fill(
+            (View) buffer, pattern, accessesOf(List.of(new Work.Use(to, Access.WRITES)))));
+  }
+
+  public static Order launch(Kernel kernel, NDRange range, @Nullable Object @Nullable [] args) {
+    if (!(Objects.requireNonNull(kernel, "kernel") instanceof KernelRef known)) {
+      throw new IllegalArgumentException(
+          kernel.getClass().getName() + " is no kernel of Clactor's making");
+    }
+    // A lone null reaches a variable argument list as the list itself.
+    return new Order(new LaunchCheck(known, range, args == null ? new Object[1] : args).check());
+  }
+
+  public static Order host(HostTask task, Object[] given) {
+    List<Work.Use> uses = usesOf(given);
+    for (Work.Use use : uses) {
+      if (use.side().isOnDevice()) {
+        checkFitsByteBuffer(use.side());
+      }
+    }
+    return new Order(new Work.Host(Objects.requireNonNull(task, "task"), uses, accessesOf(uses)));
+  }
+
+  public static Order lend(NativeTask task, Object[] given) {
+    return new Order(
+        new Work.Lend(Objects.requireNonNull(task, "task"), accessesOf(usesOf(given))));
+  }
+
+  /** See {@link Work.Mapped}. */
+  public static Order map(
+      Memory memory, MapMode mode, Function<ByteBuffer, CompletionStage<?>> borrower) {
+    Side side = Side.of(memory);
+    if (!side.isOnDevice()) {
+      throw new IllegalArgumentException(
+          "only a device buffer or an image can be mapped, not " + memory);
+    }
+    checkFitsByteBuffer(side);
+    if (Objects.requireNonNull(mode, "mode") != MapMode.READ) {
+      side.checkWritable();
+    }
+    Work.Use use =
+        new Work.Use(
+            side,
+            (mode == MapMode.WRITE ? 0 : Access.READS)
+                | (mode == MapMode.READ ? 0 : Access.WRITES));
+    return new Order(new Work.Mapped(use, borrower, accessesOf(List.of(use))));
+  }
+
+  public static Order marker(boolean barrier) {
+    return new Order(new Work.Marker(barrier ? CommandType.BARRIER : CommandType.MARKER));
+  }
+
+  public static Order clearMark(Memory memory) {
+    return new Order(
+        new Work.Nothing(
+            CommandType.MARKER,
+            accessesOf(List.of(new Work.Use(Side.of(memory), Access.WRITES | Access.DECLARED)))));
+  }
+
+  private static void checkFitsByteBuffer(Side side) {
+    if (side.layout().bytes() > Integer.MAX_VALUE - 8) {
+      throw new IllegalArgumentException(
+          side.memory()
+              + " has "
+              + side.layout().bytes()
+              + " bytes, more than a ByteBuffer holds; use slices under 2 GiB");
+    }
+  }
+
+  private static List<Work.Use> usesOf(Object[] given) {
+    List<Work.Use> uses = new ArrayList<>();
+    for (Object use : given) {
+      if (use instanceof Arg arg && arg.memory() != null) {
+        Side side = Side.of(arg.memory());
+        if (arg.isOut()) {
+          side.checkWritable();
+        }
+        uses.add(new Work.Use(side, arg.isOut() ? Access.WRITES | Access.DECLARED : Access.READS));
+      } else if (use instanceof Memory memory) {
+        Side side = Side.of(memory);
+        uses.add(
+            new Work.Use(side, side.isReadOnly() ? Access.READS : Access.READS | Access.WRITES));
+      } else {
+        throw new IllegalArgumentException(
+            "a task uses a Memory, an Arg.in or an Arg.out, not "
+                + Values.describe(use)
+                + "; name an array with HostData.of");
+      }
+    }
+    return uses;
+  }
+
+  private static List<Access> accessesOf(List<Work.Use> uses) {
+    List<Access> accesses = new ArrayList<>(uses.size());
+    uses.forEach(use -> use.side().collect(use.mode(), accesses));
+    return accesses;
+  }
+}

@@ -1,0 +1,314 @@
+package io.clactor.internal.command;
+
+import io.clactor.internal.memory.Allocation;
+import io.clactor.internal.memory.BufferView;
+import io.clactor.internal.memory.ImageView;
+import io.clactor.internal.memory.Indirect;
+import io.clactor.internal.memory.View;
+import io.clactor.internal.program.KernelRef;
+import io.clactor.kernel.Arg;
+import io.clactor.kernel.NDRange;
+import io.clactor.kernel.Parameter;
+import io.clactor.memory.ElementType;
+import io.clactor.memory.MemoryFlag;
+import io.clactor.memory.Sampler;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Checks one launch against its kernel's signature and its device's limits. */
+final class LaunchCheck {
+  private final KernelRef kernel;
+  private final NDRange range;
+  private final @Nullable Object[] given;
+  private final @Nullable Object[] args;
+  private final boolean[] written;
+  private final List<Access> accesses = new ArrayList<>(3);
+  private boolean @Nullable [] bounced;
+  private long localBytes;
+  private int shape;
+
+  LaunchCheck(KernelRef kernel, NDRange range, @Nullable Object[] given) {
+    this.kernel = kernel;
+    this.range = Objects.requireNonNull(range, "range");
+    this.given = given;
+    this.args = new Object[given.length];
+    this.written = new boolean[given.length];
+  }
+
+  Work.Launch check() {
+    if (given.length != kernel.parameters().size()) {
+      throw new IllegalArgumentException(
+          kernel + " takes " + kernel.parameters().size() + " arguments, but got " + given.length);
+    }
+    long items = checkRange();
+    for (int i = 0; i < given.length; i++) {
+      try {
+        args[i] = convert(i, kernel.parameters().get(i), given[i]);
+      } catch (IllegalArgumentException e) {
+        throw new IllegalArgumentException(
+            "argument "
+                + i
+                + " ("
+                + KernelRef.describe(kernel.parameters().get(i))
+                + ") of kernel "
+                + kernel.name()
+                + ": "
+                + e.getMessage(),
+            e);
+      }
+    }
+    if (localBytes > 0
+        && localBytes > kernel.device().localMemoryBytes() - kernel.localMemoryBytes()) {
+      throw new IllegalArgumentException(
+          "kernel "
+              + kernel.name()
+              + " needs "
+              + (localBytes + kernel.localMemoryBytes())
+              + " bytes of local memory, but the device has "
+              + kernel.device().localMemoryBytes());
+    }
+    if (items == 0) {
+      // It does nothing, so it neither spoils nor mends; its buffers must still be open.
+      accesses.replaceAll(
+          access -> new Access(access.resource(), access.source(), 0, 0, Access.READS));
+    }
+    return new Work.Launch(
+        kernel, withRequiredGroup(), items, args, written, bounced, shape, accesses);
+  }
+
+  /** OpenCL 1.2 refuses a launch that leaves out a group size which the kernel fixes. */
+  private NDRange withRequiredGroup() {
+    if (kernel.requiredWorkGroupSize().isEmpty() || range.localSize(0) != 0) {
+      return range;
+    }
+    return range.local(
+        kernel.requiredWorkGroupSize().stream()
+            .limit(range.dimensions())
+            .mapToLong(size -> size)
+            .toArray());
+  }
+
+  private long checkRange() {
+    List<Long> required = kernel.requiredWorkGroupSize();
+    long items = 1;
+    long group = 1;
+    for (int d = 0; d < range.dimensions(); d++) {
+      long local =
+          range.localSize(d) == 0 && !required.isEmpty() ? required.get(d) : range.localSize(d);
+      items *= range.globalSize(d);
+      group *= Math.max(1, local);
+      if (local > 0 && local > kernel.device().maxWorkItemSizes().get(d)) {
+        throw badRange(
+            "the device's groups are at most " + kernel.device().maxWorkItemSizes() + " each way");
+      } else if (local > 0 && range.globalSize(d) % local != 0) {
+        throw badRange(
+            "the local size "
+                + local
+                + " does not divide the global size "
+                + range.globalSize(d)
+                + "; use roundedUp()");
+      }
+    }
+    for (int d = 0; d < required.size(); d++) {
+      if (d < range.dimensions()
+          ? range.localSize(d) != 0 && range.localSize(d) != required.get(d)
+          : required.get(d) != 1) {
+        throw badRange("it requires groups of " + required);
+      }
+    }
+    if (group > kernel.maxWorkGroupSize()) {
+      throw badRange(
+          "a group of "
+              + group
+              + " work-items is more than its limit of "
+              + kernel.maxWorkGroupSize());
+    }
+    return items;
+  }
+
+  private IllegalArgumentException badRange(String reason) {
+    return new IllegalArgumentException(
+        "kernel " + kernel.name() + " cannot run on " + range + ": " + reason);
+  }
+
+  private @Nullable Object convert(int index, Parameter parameter, @Nullable Object value) {
+    switch (parameter.kind()) {
+      case LOCAL -> {
+        if (value instanceof Arg arg && arg.localBytes() > 0) {
+          localBytes += Math.min(arg.localBytes(), 1L << 48);
+          return arg.localBytes();
+        }
+        throw expected("Arg.local(bytes)", value);
+      }
+      case SAMPLER -> {
+        if (value instanceof Sampler) {
+          return value;
+        }
+        throw expected("a Sampler", value);
+      }
+      case VALUE -> {
+        if (value == null) {
+          throw expected(parameter.typeName(), null);
+        }
+        byte[] bytes = Values.encode(value, kernel.typeOf(index), kernel.device().byteOrder());
+        shape = Values.isFloating(value) ? shape : 31 * shape + Arrays.hashCode(bytes);
+        return bytes;
+      }
+      default -> {
+        return convertMemory(index, parameter, value);
+      }
+    }
+  }
+
+  private @Nullable View convertMemory(int index, Parameter parameter, @Nullable Object value) {
+    Arg marked = value instanceof Arg arg && arg.memory() != null ? arg : null;
+    Object memory = marked != null ? marked.memory() : value;
+    memory = memory instanceof Indirect pointer ? pointer.target() : memory;
+    View view;
+    if (parameter.kind() == Parameter.Kind.IMAGE) {
+      view = checkImage(parameter, memory);
+    } else if (memory == null) {
+      return null;
+    } else {
+      view = checkBuffer(index, parameter, memory);
+    }
+    Set<MemoryFlag> flags = view.allocation().flags();
+    boolean onlyRead =
+        parameter.isReadOnly()
+            || view.isReadOnly()
+            || flags.contains(MemoryFlag.READ_ONLY)
+            || (marked != null && !marked.isOut());
+    boolean out = marked != null && marked.isOut();
+    if (onlyRead
+        && (out || (parameter.kind() == Parameter.Kind.IMAGE && !parameter.isReadOnly()))) {
+      throw new IllegalArgumentException(
+          "it is to be written, but "
+              + (parameter.isReadOnly() ? "the parameter" : view)
+              + " is read-only");
+    } else if (onlyRead && flags.contains(MemoryFlag.WRITE_ONLY)) {
+      throw new IllegalArgumentException("it is only read, but " + view + " is WRITE_ONLY");
+    }
+    if (!accesses.isEmpty()
+        && ((Allocation) accesses.get(0).resource()).heap() != view.allocation().heap()) {
+      throw new IllegalArgumentException(
+          view
+              + " is on "
+              + view.allocation().heap().device().name()
+              + ", another device than "
+              + accesses.get(0).source()
+              + "; copy it first");
+    }
+    written[index] = !onlyRead;
+    int mode =
+        onlyRead
+            ? Access.READS
+            : out ? Access.WRITES | Access.DECLARED : Access.READS | Access.WRITES;
+    if (view.byteSize() > 0 && view instanceof BufferView) {
+      mode |= placeSlice(index, parameter, view);
+    }
+    accesses.add(
+        new Access(view.allocation(), view, view.offset(), view.offset() + view.byteSize(), mode));
+    return view.byteSize() == 0 ? null : view;
+  }
+
+  /** Decides how the kernel gets a buffer: whole, as a sub-buffer, or as a copy. */
+  private int placeSlice(int index, Parameter parameter, View view) {
+    boolean sub = Work.Launch.needsSubBuffer(view, parameter);
+    if (sub
+        && view.offset() * 8 % view.allocation().heap().device().baseAddressAlignmentBits() != 0) {
+      bounce(index);
+    }
+    for (int i = 0; i < index; i++) {
+      if (args[i] instanceof View other
+          && other.allocation() == view.allocation()
+          && (written[i] || written[index])) {
+        separate(i, other, index, view);
+      }
+    }
+    return sub ? Access.SUB_BUFFER : 0;
+  }
+
+  /**
+   * OpenCL does not define two memory objects over the same bytes where one is written, so one
+   * becomes a copy.
+   */
+  private void separate(int i, View a, int j, View b) {
+    if (a.offset() == b.offset() && (a.offset() == 0 || a.byteSize() == b.byteSize())) {
+      return;
+    }
+    if (a.offset() < b.offset() + b.byteSize() && b.offset() < a.offset() + a.byteSize()) {
+      if (written[i] && written[j]) {
+        throw new IllegalArgumentException(
+            b
+                + " partly overlaps argument "
+                + i
+                + ", "
+                + a
+                + ", and both may be written; mark one with Arg.in");
+      }
+      bounce(a.byteSize() < b.byteSize() ? i : j);
+    } else if (a.offset() == 0 || b.offset() == 0) {
+      // One is passed as the whole block, which covers the other.
+      bounce(a.offset() == 0 ? j : i);
+    }
+  }
+
+  private void bounce(int index) {
+    if (bounced == null) {
+      bounced = new boolean[args.length];
+    }
+    bounced[index] = true;
+  }
+
+  private View checkBuffer(int index, Parameter parameter, Object memory) {
+    if (!(memory instanceof BufferView<?> buffer)) {
+      throw expected("a DeviceBuffer", memory);
+    }
+    ElementType<?> declared = kernel.typeOf(index);
+    if (declared != null && !suits(buffer.type(), declared)) {
+      throw new IllegalArgumentException(
+          "expected a buffer of "
+              + declared
+              + ", but got "
+              + buffer
+              + "; cast it to pass its bits");
+    }
+    long most = buffer.device().maxConstantBufferBytes();
+    if (parameter.kind() == Parameter.Kind.CONSTANT && most > 0 && buffer.byteSize() > most) {
+      throw new IllegalArgumentException(
+          buffer + " has " + buffer.byteSize() + " bytes, but constant memory holds " + most);
+    }
+    return buffer;
+  }
+
+  /** Signs and vector widths may differ, and bytes serve for vectors; half and short do not mix. */
+  private static boolean suits(ElementType<?> actual, ElementType<?> declared) {
+    if (actual.arrayType() == byte[].class && declared.arrayEntries() > 1) {
+      return true;
+    }
+    return actual.arrayType() == declared.arrayType()
+        && actual.componentType().equals(ElementType.HALF)
+            == declared.componentType().equals(ElementType.HALF);
+  }
+
+  private static View checkImage(Parameter parameter, @Nullable Object memory) {
+    if (!(memory instanceof ImageView image) || image.byteSize() != image.allocation().bytes()) {
+      throw expected("a whole DeviceImage", memory);
+    }
+    String actual =
+        Objects.requireNonNull(image.allocation().shape()).depth() == 0 ? "image2d_t" : "image3d_t";
+    if (parameter.typeName().startsWith("image") && !parameter.typeName().equals(actual)) {
+      throw new IllegalArgumentException(
+          "expected an " + parameter.typeName() + ", but " + image + " is an " + actual);
+    }
+    return image;
+  }
+
+  private static IllegalArgumentException expected(String what, @Nullable Object value) {
+    return new IllegalArgumentException("expected " + what + ", but got " + Values.describe(value));
+  }
+}

@@ -1,0 +1,5 @@
+/** Commands as checked, immutable data. */
+@NullMarked
+package io.clactor.internal.command;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,139 @@
+package io.clactor.internal.memory;
+
+import io.clactor.error.DeviceLostException;
+import io.clactor.internal.driver.Driver;
+import io.clactor.internal.support.Quota;
+import io.clactor.memory.ImageFormat;
+import io.clactor.memory.MemoryFlag;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory behind handles. It is freed when its handles are closed and its commands have ended.
+ * Any thread may retain and release it; only the actor uses the public fields, while a command
+ * holds it.
+ */
+public final class Allocation {
+  /** An image's pixels. A depth of 0 means 2D. */
+  public record Shape(ImageFormat format, long width, long height, long depth) {}
+
+  final Heap heap;
+  private final Heap.Epoch epoch;
+  private final long bytes;
+  private final Set<MemoryFlag> flags;
+  private final AtomicInteger handles = new AtomicInteger(1);
+
+  /** One for all the handles, and one for each use by a command. */
+  private final AtomicInteger holders = new AtomicInteger(1);
+
+  /** The quota that its open handles are charged to; null for a temporary and for pinned memory. */
+  @Nullable Quota quota;
+
+  @Nullable Shape shape;
+  @Nullable ByteBuffer wrapped;
+  PinnedPool.@Nullable Loan loan;
+
+  /** Whether it counts against the memory that commands may bind. Guarded by the heap. */
+  volatile boolean reserved;
+
+  /** Whether a failed command may have spoiled it. */
+  public volatile boolean suspect;
+
+  /** The native memory, from its first dispatch on. */
+  public @Nullable DeviceBlock block;
+
+  /** Whether it must be zeroed or overwritten before anything can see it. */
+  public boolean dirty;
+
+  /** The scheduler's record of who uses it. */
+  public @Nullable Object ledger;
+
+  Allocation(Heap heap, Heap.Epoch epoch, long bytes, Set<MemoryFlag> flags) {
+    this.heap = heap;
+    this.epoch = epoch;
+    this.bytes = bytes;
+    this.flags = flags;
+    this.dirty = !flags.contains(MemoryFlag.UNINITIALIZED) && !flags.contains(MemoryFlag.WRAPPED);
+  }
+
+  public Heap heap() {
+    return heap;
+  }
+
+  public long bytes() {
+    return bytes;
+  }
+
+  public Set<MemoryFlag> flags() {
+    return flags;
+  }
+
+  public @Nullable Shape shape() {
+    return shape;
+  }
+
+  /** The user's memory that it was made on. */
+  public @Nullable ByteBuffer wrapped() {
+    return wrapped;
+  }
+
+  public boolean isPinned() {
+    return loan != null;
+  }
+
+  /** The memory of a host buffer. */
+  public Driver.Pinned pinned() {
+    return Objects.requireNonNull(loan).pinned();
+  }
+
+  /** The native memory, once it is bound. */
+  public Driver.Block bound() {
+    return Objects.requireNonNull(block).block;
+  }
+
+  public boolean isTemporary() {
+    return quota == null && loan == null;
+  }
+
+  /** Whether it has yet to get its share of device memory. */
+  public boolean needsReservation() {
+    return !reserved && loan == null && holders.get() > 0;
+  }
+
+  /** How its device was lost, or null. */
+  public @Nullable DeviceLostException loss() {
+    return epoch.loss;
+  }
+
+  /** Keeps it for a command, unless it is freed already. */
+  public boolean retain() {
+    return increment(holders);
+  }
+
+  public void release() {
+    if (holders.decrementAndGet() == 0) {
+      heap.free(this);
+    }
+  }
+
+  boolean addHandle() {
+    return increment(handles);
+  }
+
+  void dropHandle() {
+    if (handles.decrementAndGet() == 0) {
+      release();
+      if (quota != null) {
+        heap.counters.openBytes.addAndGet(-bytes);
+        quota.give(bytes);
+      }
+    }
+  }
+
+  private static boolean increment(AtomicInteger count) {
+    return count.getAndUpdate(n -> n == 0 ? 0 : n + 1) > 0;
+  }
+}

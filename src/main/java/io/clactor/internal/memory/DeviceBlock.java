@@ -1,0 +1,61 @@
+package io.clactor.internal.memory;
+
+import io.clactor.internal.driver.Driver;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A native buffer or image, with the sub-buffers made of it. Used by whoever holds it: the actor,
+ * or the pool.
+ */
+public final class DeviceBlock {
+  /**
+   * Sub-buffers last as long as their parent, because PoCL 7.1 crashes if one goes while the parent
+   * is in use.
+   */
+  private static final int MOST_SUB_BUFFERS = 1024;
+
+  private record Range(long offset, long bytes) {}
+
+  public final Driver.Block block;
+  final BlockPool pool;
+  final long capacity;
+
+  /** Its shelf in the pool, or null if it cannot be reused. */
+  final BlockPool.@Nullable Shelf shelf;
+
+  long idleSince;
+  private final Map<Range, Driver.Block> subBuffers = new HashMap<>();
+
+  DeviceBlock(BlockPool pool, Driver.Block block, long capacity, BlockPool.@Nullable Shelf shelf) {
+    this.pool = pool;
+    this.block = block;
+    this.capacity = capacity;
+    this.shelf = shelf;
+  }
+
+  /** Whether {@link #subBuffer} may be asked for this range. */
+  public boolean hasRoomFor(long offset, long bytes) {
+    return subBuffers.size() < MOST_SUB_BUFFERS || subBuffers.containsKey(new Range(offset, bytes));
+  }
+
+  public Driver.Block subBuffer(long offset, long bytes) {
+    return subBuffers.computeIfAbsent(
+        new Range(offset, bytes), unused -> pool.driver.subBuffer(block, offset, bytes));
+  }
+
+  boolean isReusable() {
+    return shelf != null && subBuffers.size() < MOST_SUB_BUFFERS / 2;
+  }
+
+  /** Returns it to its pool. No command may still use it. */
+  public void giveBack() {
+    pool.give(this);
+  }
+
+  void release() {
+    subBuffers.values().forEach(pool.driver::release);
+    pool.driver.release(block);
+  }
+}

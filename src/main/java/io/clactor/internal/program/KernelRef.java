@@ -1,0 +1,120 @@
+package io.clactor.internal.program;
+
+import io.clactor.internal.driver.KernelInfo;
+import io.clactor.kernel.Kernel;
+import io.clactor.kernel.Parameter;
+import io.clactor.memory.ElementType;
+import io.clactor.platform.DeviceInfo;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of {@link Kernel}. */
+public final class KernelRef implements Kernel {
+  final NativeKernel origin;
+  private final KernelInfo info;
+  private final List<Parameter> parameters;
+
+  /** Each parameter's type, or null where it is a struct or a typedef. */
+  private final @Nullable ElementType<?>[] types;
+
+  KernelRef(NativeKernel origin) {
+    this(origin, List.copyOf(origin.entry.info().parameters()));
+  }
+
+  private KernelRef(NativeKernel origin, List<Parameter> parameters) {
+    this.origin = origin;
+    this.info = origin.entry.info();
+    this.parameters = parameters;
+    this.types = new ElementType<?>[parameters.size()];
+    for (int i = 0; i < types.length; i++) {
+      types[i] = ElementType.named(parameters.get(i).typeName()).orElse(null);
+    }
+  }
+
+  /** The device that it was first built for. */
+  public DeviceInfo device() {
+    return origin.program.device;
+  }
+
+  /** A parameter's type, or null if it is no built-in one. */
+  public @Nullable ElementType<?> typeOf(int parameter) {
+    return types[parameter];
+  }
+
+  @Override
+  public String name() {
+    return info.name();
+  }
+
+  @Override
+  public List<Parameter> parameters() {
+    return parameters;
+  }
+
+  @Override
+  public Kernel readOnly(String... parameterNames) {
+    List<Parameter> marked = new ArrayList<>(parameters);
+    List<String> names = parameters.stream().map(Parameter::name).toList();
+    for (String name : parameterNames) {
+      int index = names.indexOf(name);
+      if (index < 0
+          || !Set.of(Parameter.Kind.GLOBAL, Parameter.Kind.CONSTANT)
+              .contains(marked.get(index).kind())) {
+        throw new IllegalArgumentException(this + " has no buffer parameter " + name);
+      }
+      marked.set(
+          index,
+          new KernelInfo.Param(name, marked.get(index).kind(), marked.get(index).typeName(), true));
+    }
+    return new KernelRef(origin, List.copyOf(marked));
+  }
+
+  @Override
+  public long maxWorkGroupSize() {
+    return info.maxWorkGroupSize();
+  }
+
+  @Override
+  public long preferredWorkGroupSizeMultiple() {
+    return info.preferredWorkGroupSizeMultiple();
+  }
+
+  @Override
+  public List<Long> requiredWorkGroupSize() {
+    return info.requiredWorkGroupSize();
+  }
+
+  @Override
+  public long localMemoryBytes() {
+    return info.localMemoryBytes();
+  }
+
+  @Override
+  public long privateMemoryBytes() {
+    return info.privateMemoryBytes();
+  }
+
+  /** A parameter as the source declares it. */
+  public static String describe(Parameter parameter) {
+    return switch (parameter.kind()) {
+      case GLOBAL, CONSTANT, LOCAL ->
+          parameter.kind().name().toLowerCase(Locale.ROOT)
+              + " "
+              + parameter.typeName()
+              + " *"
+              + parameter.name();
+      default -> parameter.typeName() + " " + parameter.name();
+    };
+  }
+
+  @Override
+  public String toString() {
+    return parameters.stream()
+        .map(KernelRef::describe)
+        .collect(Collectors.joining(", ", "kernel " + name() + "(", ")"));
+  }
+}

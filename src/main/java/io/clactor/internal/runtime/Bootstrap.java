@@ -1,0 +1,186 @@
+package io.clactor.internal.runtime;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import io.clactor.Clactor;
+import io.clactor.error.NoDeviceException;
+import io.clactor.internal.driver.Connector;
+import io.clactor.internal.driver.jocl.OpenCl;
+import io.clactor.internal.support.Settings;
+import io.clactor.internal.support.Threads;
+import io.clactor.platform.DeviceInfo;
+import io.clactor.platform.DeviceType;
+import io.clactor.platform.PlatformInfo;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.Extension;
+import org.apache.pekko.actor.typed.ExtensionId;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of {@link Clactor.Builder}, and the Pekko extension. */
+public final class Bootstrap implements Clactor.Builder {
+  /**
+   * What an actor system of our own changes, whatever the host's application.conf says of the
+   * host's.
+   */
+  private static final Config OWN_SYSTEM =
+      ConfigFactory.parseString(
+          """
+      pekko {
+        actor.provider = local
+        extensions = []
+        actor.typed.extensions = []
+        daemonic = on
+        jvm-exit-on-fatal-error = off
+        coordinated-shutdown.exit-jvm = off
+        coordinated-shutdown.run-by-actor-system-terminate = off
+        log-dead-letters = off
+        # Few timers use it, and each tick is CPU time while idle.
+        scheduler.tick-duration = 100ms
+      }
+      """);
+
+  private record Instance(Clactor clactor) implements Extension {}
+
+  private static final ExtensionId<Instance> EXTENSION =
+      new ExtensionId<>() {
+        @Override
+        public Instance createExtension(ActorSystem<?> system) {
+          return new Instance(new Bootstrap().system(system).start());
+        }
+      };
+
+  private Config config = ConfigFactory.empty();
+  private @Nullable ActorSystem<?> system;
+  private @Nullable Executor completion;
+  private @Nullable List<Connector> connectors;
+  private DeviceType type = DeviceType.ALL;
+  private @Nullable List<DeviceInfo> chosen;
+  private boolean tracking = true;
+
+  public static Clactor extension(ActorSystem<?> system) {
+    return EXTENSION.apply(system).clactor;
+  }
+
+  public static List<PlatformInfo> platforms() {
+    return OpenCl.platforms();
+  }
+
+  @Override
+  public Bootstrap config(Config settings) {
+    config = Objects.requireNonNull(settings, "config");
+    return this;
+  }
+
+  @Override
+  public Bootstrap system(ActorSystem<?> host) {
+    system = Objects.requireNonNull(host, "system");
+    return this;
+  }
+
+  @Override
+  public Bootstrap devices(DeviceType only) {
+    type = Objects.requireNonNull(only, "type");
+    return this;
+  }
+
+  @Override
+  public Bootstrap devices(List<DeviceInfo> only) {
+    if (only.isEmpty()) {
+      throw new IllegalArgumentException("a Clactor needs at least one device");
+    }
+    chosen = List.copyOf(only);
+    return this;
+  }
+
+  @Override
+  public Bootstrap completionExecutor(Executor executor) {
+    completion = Objects.requireNonNull(executor, "executor");
+    return this;
+  }
+
+  /** Uses exactly these, instead of looking for devices. */
+  public Bootstrap connectors(List<Connector> given) {
+    connectors = List.copyOf(given);
+    return this;
+  }
+
+  /** Infers no dependencies, so that a test can show that it would notice. */
+  public Bootstrap withoutDependencyTracking() {
+    tracking = false;
+    return this;
+  }
+
+  @Override
+  public ClactorRuntime start() {
+    Config all =
+        config
+            .withFallback(system == null ? ConfigFactory.load() : system.settings().config())
+            .resolve();
+    Settings settings = new Settings(all.getConfig("clactor"));
+    List<Connector> found = connectors != null ? connectors : OpenCl.connectors();
+    List<Connector> unused = new ArrayList<>(found);
+    ClactorRuntime runtime = null;
+    try {
+      List<Connector> selected = select(found);
+      runtime =
+          new ClactorRuntime(
+              system != null
+                  ? system
+                  : ActorSystem.create(Behaviors.empty(), "clactor", OWN_SYSTEM.withFallback(all)),
+              system == null,
+              settings,
+              completion,
+              tracking);
+      for (Connector connector : selected) {
+        unused.remove(connector);
+        runtime.attach(connector);
+      }
+      return runtime;
+    } catch (RuntimeException e) {
+      if (runtime != null) {
+        runtime.close();
+      }
+      throw e;
+    } finally {
+      unused.forEach(Connector::close);
+    }
+  }
+
+  private List<Connector> select(List<Connector> found) {
+    List<DeviceInfo> infos = found.stream().map(Connector::info).toList();
+    List<Connector> selected = found;
+    if (chosen != null) {
+      selected = new ArrayList<>();
+      for (DeviceInfo info : new LinkedHashSet<>(chosen)) {
+        if (!infos.contains(info)) {
+          throw new NoDeviceException(
+              info.name() + " is none of " + ClactorRuntime.describe(infos), null);
+        }
+        selected.add(found.get(infos.indexOf(info)));
+      }
+    }
+    selected = selected.stream().filter(connector -> connector.info().is(type)).toList();
+    if (selected.isEmpty() && !found.isEmpty()) {
+      throw new NoDeviceException(
+          "there is no "
+              + type
+              + " device among "
+              + ClactorRuntime.describe(infos)
+              + "; install its vendor's OpenCL driver",
+          null);
+    }
+    return selected;
+  }
+
+  @Override
+  public CompletableFuture<Clactor> startAsync() {
+    return CompletableFuture.supplyAsync(this::start, task -> Threads.detach("start", task));
+  }
+}

@@ -1,0 +1,188 @@
+package io.clactor.internal.runtime;
+
+import io.clactor.Clactor;
+import io.clactor.Device;
+import io.clactor.error.ClosedException;
+import io.clactor.error.NoDeviceException;
+import io.clactor.internal.driver.Connector;
+import io.clactor.internal.memory.Heap;
+import io.clactor.internal.support.Settings;
+import io.clactor.internal.support.Threads;
+import io.clactor.platform.DeviceInfo;
+import io.clactor.platform.DeviceType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.stream.IntStream;
+import org.apache.pekko.Done;
+import org.apache.pekko.actor.Cancellable;
+import org.apache.pekko.actor.CoordinatedShutdown;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of {@link Clactor}. */
+public final class ClactorRuntime implements Clactor {
+  private final ActorSystem<?> system;
+  private final boolean ownsSystem;
+  private final Settings settings;
+  private final Threads threads;
+  private final boolean tracking;
+  private final List<ScheduledDevice> devices = new CopyOnWriteArrayList<>();
+  private final Cancellable shutdownTask;
+  private @Nullable CompletableFuture<?> devicesClosed;
+
+  ClactorRuntime(
+      ActorSystem<?> system,
+      boolean ownsSystem,
+      Settings settings,
+      @Nullable Executor completion,
+      boolean tracking) {
+    this.system = system;
+    this.ownsSystem = ownsSystem;
+    this.settings = settings;
+    this.threads = new Threads(settings, completion);
+    this.tracking = tracking;
+    this.shutdownTask =
+        CoordinatedShutdown.get(system)
+            .addCancellableTask(
+                CoordinatedShutdown.PhaseBeforeActorSystemTerminate(),
+                "clactor-close",
+                () -> closeDevices().thenApply(unused -> Done.done()));
+    system.getWhenTerminated().thenRun(this::closeDevices);
+  }
+
+  public ActorSystem<?> system() {
+    return system;
+  }
+
+  /** Adds a device, which this Clactor then closes. Blocks briefly. */
+  public synchronized Device attach(Connector connector) {
+    if (devicesClosed != null) {
+      connector.close();
+      throw new ClosedException("this Clactor is closed");
+    }
+    ScheduledDevice device = new ScheduledDevice(this, connector, settings, threads, tracking);
+    devices.add(device);
+    return device;
+  }
+
+  /** Closes one device and forgets it. */
+  public CompletableFuture<Void> detach(Device device) {
+    return ((ScheduledDevice) device)
+        .close()
+        .thenRunAsync(() -> devices.remove(device), threads::complete);
+  }
+
+  @Nullable ScheduledDevice deviceOf(Heap heap) {
+    return devices.stream().filter(device -> device.station.heap == heap).findFirst().orElse(null);
+  }
+
+  @Override
+  public List<DeviceInfo> deviceInfos() {
+    return devices.stream().map(Device::info).toList();
+  }
+
+  @Override
+  public Device device() {
+    if (!settings.device.isEmpty()) {
+      return select(settings.device, "clactor.device (or CLACTOR_DEVICE) is");
+    }
+    return select(devices(DeviceType.GPU).isEmpty() ? "all" : "gpu", "there is no device:");
+  }
+
+  @Override
+  public Device device(String selector) {
+    return select(selector.strip(), "the selector is");
+  }
+
+  private Device select(String selector, String origin) {
+    List<ScheduledDevice> all = List.copyOf(devices);
+    String wanted = selector.toLowerCase(Locale.ROOT);
+    Optional<DeviceType> type =
+        Arrays.stream(DeviceType.values())
+            .filter(known -> known.name().equalsIgnoreCase(wanted))
+            .findFirst();
+    // A number is an index if there is such a device, and else a part of a name, like 4090.
+    boolean index = wanted.matches("[0-9]{1,2}");
+    for (int i = 0; i < all.size(); i++) {
+      DeviceInfo info = all.get(i).info();
+      if (type.isPresent()
+          ? info.is(type.get())
+          : index
+              ? i == Integer.parseInt(wanted)
+              : (info.name() + "\n" + info.platform().name())
+                  .toLowerCase(Locale.ROOT)
+                  .contains(wanted)) {
+        all.get(i).queue.lifecycle.use();
+        return all.get(i);
+      }
+    }
+    throw new NoDeviceException(
+        origin
+            + " \""
+            + selector
+            + "\", which matches none of "
+            + describe(deviceInfos())
+            + "; give a type, an index or a part of a name",
+        null);
+  }
+
+  static String describe(List<DeviceInfo> infos) {
+    return IntStream.range(0, infos.size())
+        .mapToObj(i -> i + ": " + infos.get(i).name() + " (" + infos.get(i).type() + ")")
+        .toList()
+        .toString();
+  }
+
+  @Override
+  public List<Device> devices() {
+    return List.copyOf(devices);
+  }
+
+  @Override
+  public List<Device> devices(DeviceType type) {
+    return devices().stream().filter(device -> device.info().is(type)).toList();
+  }
+
+  private synchronized CompletableFuture<?> closeDevices() {
+    if (devicesClosed == null) {
+      devicesClosed =
+          CompletableFuture.allOf(
+                  devices.stream().map(ScheduledDevice::close).toArray(CompletableFuture<?>[]::new))
+              .thenRun(threads::shutdown);
+    }
+    return devicesClosed;
+  }
+
+  private CompletableFuture<?> closeAll() {
+    return closeDevices()
+        .thenCompose(
+            unused -> {
+              shutdownTask.cancel();
+              if (!ownsSystem) {
+                return CompletableFuture.completedFuture(Done.done());
+              }
+              system.terminate();
+              return system.getWhenTerminated();
+            });
+  }
+
+  @Override
+  public CompletableFuture<Void> closeAsync() {
+    return closeAll().thenRunAsync(() -> {}, threads::complete);
+  }
+
+  @Override
+  public void close() {
+    closeAll().join();
+  }
+
+  @Override
+  public String toString() {
+    return "Clactor " + describe(deviceInfos());
+  }
+}

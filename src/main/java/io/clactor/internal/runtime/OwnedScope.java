@@ -1,0 +1,164 @@
+package io.clactor.internal.runtime;
+
+import io.clactor.Scope;
+import io.clactor.ScopeOptions;
+import io.clactor.command.Priority;
+import io.clactor.error.CancelledException;
+import io.clactor.error.ClactorException;
+import io.clactor.error.ClosedException;
+import io.clactor.internal.memory.Handle;
+import io.clactor.internal.memory.View;
+import io.clactor.internal.schedule.Task;
+import io.clactor.internal.schedule.Tenant;
+import io.clactor.internal.support.Quota;
+import io.clactor.memory.Mapping;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of {@link Scope}. */
+final class OwnedScope extends AbstractSubmitter implements Scope {
+  private final ScheduledDevice home;
+  private final Tenant tenant;
+  private final Priority priority;
+  private final Quota.Reservation commands;
+  private final Quota.Reservation memory;
+  private final Set<Handle> handles = ConcurrentHashMap.newKeySet(4);
+  private final Set<Task> tasks = ConcurrentHashMap.newKeySet(4);
+  private final Set<Mapping> mappings = ConcurrentHashMap.newKeySet(1);
+
+  /** Completes when it is closed and its commands have ended. It may do so on the actor. */
+  final CompletableFuture<Boolean> finished = new CompletableFuture<>();
+
+  private volatile boolean closed;
+  private volatile boolean started;
+  private volatile @Nullable ClactorException dropped;
+
+  /**
+   * Takes over the reservation in {@code options}, which the caller has taken from the tenant's
+   * quotas.
+   */
+  OwnedScope(ScheduledDevice home, Tenant tenant, ScopeOptions options) {
+    this.home = home;
+    this.tenant = tenant;
+    this.priority = options.priority();
+    this.commands = new Quota.Reservation(tenant.commands, options.reservedCommands());
+    this.memory = new Quota.Reservation(tenant.memory, options.reservedBytes());
+  }
+
+  @Override
+  ScheduledDevice home() {
+    return home;
+  }
+
+  @Override
+  <V extends View> V own(V view) {
+    view.handle().joinOwner(handles);
+    if (closed) {
+      view.close();
+      throw Objects.requireNonNull(refusal());
+    }
+    return view;
+  }
+
+  @Override
+  void own(Mapping mapping, CompletableFuture<?> end) {
+    mappings.add(mapping);
+    end.whenComplete((done, error) -> mappings.remove(mapping));
+    if (dropped != null) {
+      mapping.close();
+    }
+  }
+
+  @Override
+  public Tenant tenant() {
+    return tenant;
+  }
+
+  @Override
+  public Priority priority() {
+    return priority;
+  }
+
+  @Override
+  public Quota commands() {
+    return commands;
+  }
+
+  @Override
+  public Quota memory() {
+    return memory;
+  }
+
+  @Override
+  public @Nullable ClactorException refusal() {
+    return !closed ? null : dropped != null ? dropped : new ClosedException("the scope is closed");
+  }
+
+  @Override
+  public void admitted(Task task) {
+    tasks.add(task);
+    ClactorException reason = dropped;
+    if (reason != null) {
+      task.abort(reason);
+    }
+    if (task.hasEnded()) {
+      ended(task, false);
+    }
+  }
+
+  @Override
+  public void ended(Task task, boolean ran) {
+    if (ran) {
+      started = true;
+    }
+    tasks.remove(task);
+    finishIfIdle();
+  }
+
+  private void finishIfIdle() {
+    if (closed && tasks.isEmpty()) {
+      finished.complete(true);
+    }
+  }
+
+  @Override
+  public void cancel() {
+    drop(new CancelledException("the command's scope was cancelled"));
+  }
+
+  /**
+   * Fails its commands that have not started and closes it, and says whether any other may have
+   * run.
+   */
+  boolean drop(ClactorException reason) {
+    synchronized (this) {
+      dropped = dropped == null ? reason : dropped;
+    }
+    closed = true;
+    boolean running = false;
+    // Newest first, so that each fails for this reason and not for the bytes that an earlier one
+    // spoils.
+    List<Task> pending = new ArrayList<>(tasks);
+    pending.sort(Task.NEWEST_FIRST);
+    for (Task task : pending) {
+      running |= !task.abort(reason) && task.hasStarted();
+    }
+    close();
+    return running || started;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    mappings.forEach(Mapping::close);
+    handles.forEach(Handle::close);
+    commands.end();
+    memory.end();
+    finishIfIdle();
+  }
+}

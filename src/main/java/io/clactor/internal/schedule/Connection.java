@@ -1,0 +1,199 @@
+package io.clactor.internal.schedule;
+
+import io.clactor.error.ClactorException;
+import io.clactor.internal.driver.Driver;
+import io.clactor.internal.memory.Allocation;
+import io.clactor.internal.memory.BlockPool;
+import io.clactor.internal.memory.Heap;
+import io.clactor.internal.memory.PinnedPool;
+import io.clactor.internal.memory.Staging;
+import io.clactor.internal.program.ProgramCache;
+import io.clactor.internal.support.Settings;
+import io.clactor.internal.support.Threads;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An open driver with its queues, pools and programs. They all end together. Any thread may call
+ * it.
+ */
+public final class Connection {
+  /**
+   * Users' memory that a hung device may still write, and that must therefore never be collected.
+   */
+  private static final Queue<ByteBuffer> STRANDED = new ConcurrentLinkedQueue<>();
+
+  public final Driver driver;
+  public final Heap.Epoch epoch;
+  public final ProgramCache programs;
+  public final BlockPool blocks;
+  public final PinnedPool pinned;
+  public final Staging staging;
+
+  /** The queue of each lane. */
+  final List<Driver.Queue> queues = new ArrayList<>();
+
+  /** Whether those are all one out-of-order queue. */
+  final boolean sharedQueue;
+
+  private final Station station;
+  private final ExecutorService housekeeping = Threads.pool("housekeeping", 1);
+  private final Guard guard = new Guard();
+  private final Set<CompletableFuture<?>> calls = ConcurrentHashMap.newKeySet();
+  private final Set<CompletableFuture<?>> loans = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean claimed = new AtomicBoolean();
+  private volatile @Nullable ClactorException ended;
+
+  /** Sets up a driver that has just been opened. Blocks. */
+  Connection(Station station, Driver driver) {
+    this.station = station;
+    this.driver = driver;
+    Settings settings = station.settings;
+    Driver.Traits traits = driver.traits();
+    sharedQueue =
+        settings.outOfOrder
+            && traits.outOfOrder()
+            && settings.nativeOutOfOrder.orElse(traits.outOfOrderOverlaps());
+    for (int i = 0; i < (settings.outOfOrder ? settings.lanes + Lanes.EXPRESS : 1); i++) {
+      queues.add(
+          sharedQueue && i > 0
+              ? queues.get(0)
+              : driver.createQueue(sharedQueue, settings.profiling));
+    }
+    epoch = station.heap.epoch();
+    blocks = new BlockPool(driver, station.heap, this::tidy);
+    pinned = new PinnedPool(driver, station.heap, this::tidy);
+    programs =
+        new ProgramCache(
+            driver,
+            station.queue.device(),
+            settings.cachedPrograms,
+            build -> station.threads.build.execute(() -> guard.run(build)),
+            this::tidy);
+    staging = new Staging(driver, settings.stagedBytes);
+  }
+
+  /**
+   * Releases something in the background, also after the end: a view of pinned memory can outlive
+   * it.
+   */
+  private void tidy(Runnable release) {
+    try {
+      housekeeping.execute(release);
+    } catch (RejectedExecutionException afterTheEnd) {
+      ForkJoinPool.commonPool().execute(release);
+    }
+  }
+
+  /**
+   * Makes a blocking call on a worker thread. The future completes there, and fails if the
+   * connection ends first.
+   */
+  public <T> CompletableFuture<T> call(Supplier<T> blocking) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    calls.add(result);
+    ClactorException reason = ended;
+    if (reason != null) {
+      return CompletableFuture.failedFuture(reason);
+    }
+    station.threads.copy.execute(
+        () ->
+            guard.run(
+                () -> {
+                  try {
+                    result.complete(blocking.get());
+                  } catch (RuntimeException | Error e) {
+                    result.completeExceptionally(e);
+                  } finally {
+                    calls.remove(result);
+                  }
+                }));
+    return result;
+  }
+
+  void lend(Driver.Borrower borrower) throws Exception {
+    CompletableFuture<Boolean> loan = new CompletableFuture<>();
+    loans.add(loan);
+    try {
+      driver.lend(borrower);
+    } finally {
+      loans.remove(loan);
+      loan.complete(true);
+    }
+  }
+
+  /** Waits for the libraries that have borrowed handles. Blocks. */
+  void awaitLoans() {
+    loans.forEach(CompletableFuture::join);
+  }
+
+  /** Says whether the caller is the first to take charge of it. */
+  boolean claim() {
+    return !claimed.getAndSet(true);
+  }
+
+  /** Waits for everything on its queues. Blocks. */
+  void finish() {
+    new LinkedHashSet<>(queues).forEach(driver::finish);
+  }
+
+  /** Fails the builds and calls that are under way, and all later ones. */
+  void refuse(ClactorException reason) {
+    ended = reason;
+    guard.withdraw();
+    programs.close(reason);
+    calls.forEach(call -> call.completeExceptionally(reason));
+  }
+
+  /** Frees everything of an idle device. Blocks. */
+  void close() {
+    if (!guard.drain()) {
+      abandon(true, List.of());
+      return;
+    }
+    blocks.close(false);
+    pinned.close(false);
+    CompletableFuture.runAsync(staging::release, housekeeping)
+        .thenRun(driver::close)
+        .whenComplete((done, error) -> housekeeping.shutdown())
+        .join();
+  }
+
+  /**
+   * Gives up a device that may still be running {@code orphans}. Blocks briefly.
+   *
+   * @param copiersLeft whether no worker is still copying to or from staging memory
+   */
+  void abandon(boolean copiersLeft, List<TaskGraph.Orphan> orphans) {
+    blocks.close(true);
+    boolean stopped = driver.abandon() && copiersLeft;
+    pinned.close(!stopped);
+    if (stopped) {
+      tidy(staging::release);
+    } else {
+      orphans.stream()
+          .flatMap(orphan -> orphan.order().work().accesses().stream())
+          .forEach(
+              access -> {
+                if (access.resource() instanceof Allocation allocation
+                    && allocation.wrapped() != null) {
+                  STRANDED.add(allocation.wrapped());
+                }
+              });
+    }
+    housekeeping.shutdown();
+  }
+}

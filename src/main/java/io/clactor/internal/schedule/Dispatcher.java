@@ -1,0 +1,319 @@
+package io.clactor.internal.schedule;
+
+import io.clactor.error.CancelledException;
+import io.clactor.error.ClactorException;
+import io.clactor.error.DriverException;
+import io.clactor.internal.command.Access;
+import io.clactor.internal.command.Order;
+import io.clactor.internal.command.Work;
+import io.clactor.internal.memory.Allocation;
+import io.clactor.internal.memory.View;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts released tasks on one open device, and reports their ends to the graph. Only the actor
+ * calls it.
+ */
+final class Dispatcher implements Completions.Sink {
+  /** The most steps that share an event. */
+  private static final int LONGEST_RUN = 32;
+
+  /** How many steps to start before looking at the device and the inbox again. */
+  private static final int ROUND = 4;
+
+  /** How long the device's window stays short after tenants or priorities last competed. */
+  private static final long CONTENTION_NANOS = 1_000_000_000;
+
+  /** {@code CL_MEM_OBJECT_ALLOCATION_FAILURE} and {@code CL_OUT_OF_RESOURCES}. */
+  private static final Set<Integer> OUT_OF_MEMORY = Set.of(-4, -5);
+
+  final Lanes lanes;
+  final Completions completions;
+  final Jobs jobs;
+  private final Station station;
+  private final TaskGraph graph;
+  private final Connection connection;
+  private final Steps steps;
+  private final ReadyQueue ready = new ReadyQueue(Task.Kind.STEP);
+
+  /** The step that the open run is waiting for. */
+  private @Nullable Task follower;
+
+  Dispatcher(Station station, TaskGraph graph, Connection connection) {
+    this.station = station;
+    this.graph = graph;
+    this.connection = connection;
+    this.steps = new Steps(connection);
+    this.lanes = new Lanes(station, connection);
+    this.completions = new Completions(station, connection.driver, lanes, this);
+    this.jobs = new Jobs(station, graph, connection, ready);
+  }
+
+  /** Starts some tasks, and says whether it did anything. */
+  boolean dispatch() {
+    boolean worked = route();
+    for (int round = 0; round < ROUND || follower != null; round++) {
+      Task task =
+          follower != null && follower.phase == Task.Phase.READY && follower.kind == Task.Kind.STEP
+              ? follower
+              : ready.peek();
+      follower = null;
+      if (task == null || !advance(task)) {
+        break;
+      }
+      worked = true;
+      route();
+    }
+    lanes.closeRun();
+    return worked;
+  }
+
+  private boolean route() {
+    boolean worked = false;
+    while (true) {
+      Task task = graph.nextReleased();
+      if (task == null) {
+        Task job = jobs.next();
+        if (job == null) {
+          return worked;
+        } else if (prepare(job) && start(job)) {
+          jobs.start(job);
+        }
+      } else if (task.kind == Task.Kind.STEP) {
+        ready.add(task);
+      } else if (task.kind == Task.Kind.JOB) {
+        jobs.add(task);
+      } else if (start(task)) {
+        graph.succeeded(task, EventRecord.of(task, -1, task.dispatchedAt, 0, null));
+      }
+      worked = true;
+    }
+  }
+
+  /** Moves the next step on, or returns false if the device has no room for it. */
+  private boolean advance(Task task) {
+    long now = System.nanoTime();
+    if (ready.isMixed()) {
+      graph.contended(now);
+    }
+    if (task.abortion() != null) {
+      graph.check(task);
+      return true;
+    } else if ((graph.isContended(now, CONTENTION_NANOS) && lanes.isFullFor(task.priority))
+        || (Steps.isStaged(task) && !connection.staging.hasSmall())) {
+      return false;
+    } else if (!prepare(task)) {
+      return true;
+    }
+    boolean brief = steps.isBrief(task);
+    Lanes.Lane lane = lanes.place(task, brief && task.kernel != null);
+    if (lane != null && start(task)) {
+      issue(task, lane, brief, now);
+    }
+    return task.phase != Task.Phase.READY;
+  }
+
+  /** Gets a task its kernel and memory. If it returns false, the task is no longer ready. */
+  private boolean prepare(Task task) {
+    if (task.prepared) {
+      return true;
+    }
+    try {
+      if (!steps.findKernel(task)) {
+        awaitBuild(task);
+        return false;
+      }
+      boolean zeroing = false;
+      for (Access access : task.order.work().accesses()) {
+        if (access.resource() instanceof Allocation allocation
+            && !allocation.isPinned()
+            && access.start() < access.end()) {
+          if (allocation.block == null) {
+            bind(allocation);
+          }
+          if (allocation.dirty && overwrites(task, access, allocation)) {
+            allocation.dirty = false;
+            task.zeroes = true;
+          } else {
+            zeroing |= graph.zeroBefore(task, allocation);
+          }
+        }
+      }
+      task.prepared = true;
+      if (task.kind == Task.Kind.STEP && task.kernel != null && lacksSubBuffer(task)) {
+        task.kind = Task.Kind.JOB;
+      } else if (!zeroing) {
+        return true;
+      }
+      graph.reconsider(task);
+    } catch (ClactorException e) {
+      graph.failed(task, failureOf(task.order, e, false));
+    }
+    return false;
+  }
+
+  private void bind(Allocation allocation) {
+    try {
+      connection.blocks.bind(allocation);
+    } catch (DriverException e) {
+      makeRoom(e);
+      connection.blocks.bind(allocation);
+    }
+  }
+
+  /** Empties the pool if that may cure the error, and else throws it. */
+  private void makeRoom(DriverException error) {
+    if (!OUT_OF_MEMORY.contains(error.code())) {
+      throw error;
+    }
+    connection.blocks.releaseIdle();
+  }
+
+  /** Whether a task is known to write all of a new buffer before anything can read it. */
+  private static boolean overwrites(Task task, Access access, Allocation allocation) {
+    return access.mode() == Access.WRITES
+        && access.end() - access.start() == allocation.bytes()
+        && (task.order.work() instanceof Work.Copy || task.order.work() instanceof Work.Fill);
+  }
+
+  private static boolean lacksSubBuffer(Task task) {
+    @Nullable Object[] args = Steps.launchOf(task).args();
+    for (int i = 0; i < args.length; i++) {
+      if (args[i] instanceof View view && Steps.lacksSubBuffer(task, i, view)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void awaitBuild(Task task) {
+    Order order = task.order;
+    graph.hold(task);
+    connection
+        .programs
+        .adopt(Steps.launchOf(task).kernel())
+        .whenComplete(
+            (program, error) -> {
+              if (error == null) {
+                station.inbox.post(() -> graph.unhold(task));
+              } else {
+                task.abort(failureOf(order, error, false));
+              }
+            });
+  }
+
+  /** Takes a task out of its caller's reach. If it returns false, the task has failed instead. */
+  private boolean start(Task task) {
+    task.dispatchedAt = System.nanoTime();
+    if (task.step == null
+        && task.order.deadline() >= 0
+        && task.dispatchedAt - task.submittedAt >= task.order.deadline()) {
+      graph.failed(task, Task.expired(task.order));
+      return false;
+    } else if (!task.start()) {
+      // Either it is aborted, or its batch is cancelled and is about to abort it.
+      graph.failed(task, new CancelledException("the command was cancelled"));
+      return false;
+    }
+    return true;
+  }
+
+  private void issue(Task task, Lanes.Lane lane, boolean brief, long now) {
+    task.phase = Task.Phase.ACTIVE;
+    task.estimate = steps.estimate(task);
+    Task next =
+        brief && lanes.openSteps(lane) < LONGEST_RUN - 1 && lane.hasRoom()
+            ? followerOf(task)
+            : null;
+    try {
+      try {
+        lanes.issue(task, lane, steps.operationOf(task), next != null, now);
+      } catch (DriverException e) {
+        makeRoom(e);
+        lanes.issue(task, lane, steps.operationOf(task), next != null, now);
+      }
+    } catch (ClactorException e) {
+      steps.unstage(task, false);
+      if (task.step != null) {
+        task.step.job().refused(task.step, e);
+      } else {
+        graph.failed(task, failureOf(task.order, e, false));
+      }
+      return;
+    }
+    task.tenant.charge(task.estimate);
+    follower = next;
+    if (next == null) {
+      lanes.closeRun();
+    }
+    graph.issued(task);
+  }
+
+  /** A brief step that can follow this one at once, so that one event serves both. */
+  private @Nullable Task followerOf(Task task) {
+    Task top = ready.peek();
+    if (top != null && top.priority.compareTo(task.priority) > 0) {
+      return null;
+    }
+    Task.Edge edge = task.out;
+    for (int seen = 0; edge != null && seen < 4; seen++, edge = edge.nextOut) {
+      Task next = edge.to;
+      if (!edge.needsEnd
+          && next.unmet == 1
+          && next.kind == Task.Kind.STEP
+          && next.phase == Task.Phase.WAITING
+          && next.holds == 0
+          && !next.isGated()
+          && steps.isBrief(next)) {
+        return next;
+      }
+    }
+    boolean loneLaunch =
+        top != null && top.unfinished == 0 && top.order.work() instanceof Work.Launch;
+    return top != null && loneLaunch && task.kernel != null && steps.isBrief(top) ? top : null;
+  }
+
+  /** An error as the failure of a command. */
+  static ClactorException failureOf(Order order, Throwable error, boolean mayHaveRun) {
+    if (error instanceof DriverException refused) {
+      return new DriverException(order.toString(), refused, mayHaveRun);
+    } else if (!mayHaveRun
+        && error instanceof ClactorException known
+        && known.getClass() != ClactorException.class
+        && !known.mayHaveRun()) {
+      return known;
+    }
+    return new ClactorException(
+        order + " failed: " + (error instanceof ClactorException ? error.getMessage() : error),
+        error,
+        mayHaveRun);
+  }
+
+  @Override
+  public void confirmed(
+      Task task, int lane, long now, long deviceNanos, EventRecord.@Nullable Times times) {
+    if (task.step != null) {
+      task.phase = Task.Phase.DONE;
+      task.step.job().confirmed(task.step, lane, deviceNanos, times);
+      return;
+    }
+    steps.unstage(task, true);
+    countBytes(station, task.order.work());
+    graph.succeeded(task, EventRecord.of(task, lane, now, deviceNanos, times));
+  }
+
+  static void countBytes(Station station, Work work) {
+    if (work instanceof Work.Copy copy && copy.from().isOnDevice() != copy.to().isOnDevice()) {
+      (copy.to().isOnDevice() ? station.counters.bytesWritten : station.counters.bytesRead)
+          .addAndGet(copy.bytes());
+    }
+  }
+
+  @Override
+  public void unpark(Task task) {
+    if (task.phase == Task.Phase.PARKED) {
+      graph.reconsider(task);
+    }
+  }
+}

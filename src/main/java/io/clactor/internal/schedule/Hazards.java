@@ -1,0 +1,233 @@
+package io.clactor.internal.schedule;
+
+import io.clactor.error.ClactorException;
+import io.clactor.error.SpoiledException;
+import io.clactor.internal.command.Access;
+import io.clactor.internal.command.Order;
+import io.clactor.internal.command.Work;
+import io.clactor.internal.memory.Allocation;
+import io.clactor.internal.memory.Heap;
+import io.clactor.internal.memory.HostRange;
+import io.clactor.internal.memory.View;
+import java.lang.ref.WeakReference;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds what a task depends on and what it spoils, from the bytes that it uses. Only the actor
+ * calls it.
+ */
+final class Hazards {
+  private static final int PARENT_READ = 1;
+  private static final int PARENT_WRITE = 2;
+  private static final int SUB_READ = 4;
+  private static final int SUB_WRITE = 8;
+
+  /** How many idle files are remembered as spoiled. */
+  private static final int MOST_FILES = 4096;
+
+  /** All direct buffers share one ledger, so it may keep more marks than one buffer's. */
+  private static final int MOST_DIRECT_MARKS = 4096;
+
+  private final Heap heap;
+  private final int mostMarks;
+  private final Ledger.Edges edges;
+  private final Function<Task, Task> newFence;
+
+  /** Arrays hash by identity, and are weak keys so that a mark keeps none alive. */
+  private final Map<Object, Ledger> arrays = new java.util.WeakHashMap<>();
+
+  private final Map<Object, Ledger> files = new LinkedHashMap<>();
+
+  Hazards(Station station, Ledger.Edges edges, Function<Task, Task> newFence) {
+    this.heap = station.heap;
+    this.mostMarks = station.settings.spoiledRanges;
+    this.edges = edges;
+    this.newFence = newFence;
+  }
+
+  /** The first failure that spoiled what a task would read. */
+  @Nullable ClactorException spoiler(Task task) {
+    for (Access access : task.order.work().accesses()) {
+      Ledger ledger = access.has(Access.READS) && counts(access) ? find(access.resource()) : null;
+      ClactorException cause = ledger == null ? null : ledger.spoiler(access.start(), access.end());
+      if (cause != null) {
+        return cause;
+      }
+    }
+    return null;
+  }
+
+  /**
+   * Puts a fence before a task that would use a buffer and its sub-buffers at the same time as
+   * others.
+   */
+  void fence(Task task) {
+    List<Access> accesses = task.order.work().accesses();
+    if (task.order.work() instanceof Work.Launch) {
+      for (Access access : accesses) {
+        task.slicesAtZero |=
+            access.start() == 0 && isPart(access) && ledgerOf(access.resource()).sliced;
+      }
+    }
+    for (Access access : accesses) {
+      if (access.resource() instanceof Allocation) {
+        Ledger ledger = ledgerOf(access.resource());
+        if ((ledger.routes & conflicts(routeOf(task, access))) != 0) {
+          Task fence = newFence.apply(task);
+          ledger.followAll(fence, edges);
+          if (ledger.fence != null) {
+            edges.add(ledger.fence, fence, false, true);
+          }
+          ledger.fence = fence;
+          ledger.routes = 0;
+        }
+      }
+    }
+  }
+
+  private static boolean isPart(Access access) {
+    return access.resource() instanceof Allocation allocation
+        && access.end() - access.start() < allocation.bytes();
+  }
+
+  private static int routeOf(Task task, Access access) {
+    int parent = access.has(Access.WRITES) ? PARENT_WRITE : PARENT_READ;
+    if (!access.has(Access.SUB_BUFFER) && !(task.slicesAtZero && isPart(access))) {
+      return parent;
+    }
+    // A job copies its slices through the parent, and may take others as sub-buffers.
+    return (parent << 2) | (task.kind == Task.Kind.JOB ? parent : 0);
+  }
+
+  private static int conflicts(int route) {
+    return ((route & PARENT_READ) != 0 ? SUB_WRITE : 0)
+        | ((route & PARENT_WRITE) != 0 ? SUB_READ | SUB_WRITE : 0)
+        | ((route & SUB_READ) != 0 ? PARENT_WRITE : 0)
+        | ((route & SUB_WRITE) != 0 ? PARENT_READ | PARENT_WRITE : 0);
+  }
+
+  /** Orders a task after the earlier users of its bytes. */
+  void enter(Task task) {
+    List<Access> accesses = task.order.work().accesses();
+    // Reads go first: where a task reads bytes that it also writes, it needs their earlier writer.
+    for (Access access : accesses) {
+      if (access.has(Access.READS)) {
+        enter(task, access);
+      }
+    }
+    for (Access access : accesses) {
+      if (!access.has(Access.READS)) {
+        enter(task, access);
+      }
+    }
+  }
+
+  private void enter(Task task, Access access) {
+    Ledger ledger = ledgerOf(access.resource());
+    ledger.users++;
+    if (access.start() < access.end()) {
+      ledger.routes |= routeOf(task, access);
+      ledger.sliced |= access.has(Access.SUB_BUFFER);
+      if (ledger.fence != null) {
+        edges.add(ledger.fence, task, false, true);
+      }
+      ledger.use(task, access, edges);
+    }
+  }
+
+  /** Counts out a task that is done. */
+  void leave(Order order) {
+    for (Access access : order.work().accesses()) {
+      Ledger ledger = find(access.resource());
+      if (ledger != null) {
+        ledger.leave();
+        if (ledger.isBlank() && !(access.resource() instanceof Allocation)) {
+          mapOf(access.resource()).remove(access.resource());
+        }
+      }
+    }
+  }
+
+  /**
+   * Spoils what a failed task would have written, except where it has {@code entered} and a later
+   * one overwrites.
+   */
+  void spoil(Task task, boolean entered, ClactorException failure) {
+    ClactorException first = firstOf(failure);
+    for (Access access : task.order.work().accesses()) {
+      if (access.has(Access.WRITES)
+          && counts(access)
+          && !(task.order.work() instanceof Work.Nothing && !entered)) {
+        WeakReference<Object> owner =
+            access.resource() == HostRange.Space.DIRECT
+                ? new WeakReference<>(((HostRange) access.source()).given())
+                : null;
+        ledgerOf(access.resource())
+            .spoil(
+                access.start(), access.end(), entered ? task : null, new Ledger.Mark(first, owner));
+      }
+    }
+  }
+
+  /** The failure that began a chain of spoiled commands. */
+  static ClactorException firstOf(ClactorException failure) {
+    return failure instanceof SpoiledException
+            && failure.getCause() instanceof ClactorException first
+        ? first
+        : failure;
+  }
+
+  void mend(View view) {
+    Ledger ledger = find(view.allocation());
+    if (ledger != null) {
+      ledger.mend(view.offset(), view.offset() + view.byteSize());
+    }
+  }
+
+  /**
+   * Whether an access can spoil or be spoiled here. Another device's buffer belongs to another
+   * actor.
+   */
+  private boolean counts(Access access) {
+    return access.start() < access.end()
+        && !access.has(Access.ORDER_ONLY)
+        && !(access.resource() instanceof Allocation allocation && allocation.heap() != heap);
+  }
+
+  private Map<Object, Ledger> mapOf(Object resource) {
+    return resource instanceof Path ? files : arrays;
+  }
+
+  private @Nullable Ledger find(Object resource) {
+    return resource instanceof Allocation allocation
+        ? (Ledger) allocation.ledger
+        : mapOf(resource).get(resource);
+  }
+
+  Ledger ledgerOf(Object resource) {
+    Ledger ledger = find(resource);
+    if (ledger != null) {
+      return ledger;
+    }
+    if (resource instanceof Allocation allocation) {
+      ledger = new Ledger(allocation.isPinned(), mostMarks);
+      allocation.ledger = ledger;
+      return ledger;
+    }
+    if (resource instanceof Path && files.size() >= MOST_FILES) {
+      files.entrySet().stream()
+          .filter(file -> file.getValue().users == 0)
+          .findFirst()
+          .map(Map.Entry::getKey)
+          .ifPresent(files::remove);
+    }
+    ledger = new Ledger(true, resource == HostRange.Space.DIRECT ? MOST_DIRECT_MARKS : mostMarks);
+    mapOf(resource).put(resource, ledger);
+    return ledger;
+  }
+}

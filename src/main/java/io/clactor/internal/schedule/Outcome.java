@@ -1,0 +1,198 @@
+package io.clactor.internal.schedule;
+
+import io.clactor.error.CancelledException;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A future that the actor can settle without running anybody's code. The result goes into a slot;
+ * the completion executor then completes the future from it, or a thread that is waiting does,
+ * which saves that thread a hop and keeps it independent of slow continuations.
+ */
+public class Outcome<T> extends CompletableFuture<T> {
+  @SuppressWarnings("rawtypes") // An updater names its class by a class literal.
+  private static final AtomicIntegerFieldUpdater<Outcome> WAITERS =
+      AtomicIntegerFieldUpdater.newUpdater(Outcome.class, "waiters");
+
+  private record Failure(Throwable error) {}
+
+  private final Station station;
+  private volatile @Nullable Object slot;
+  private volatile int waiters;
+  private volatile boolean cancelling;
+
+  /** Wakes the threads that have stopped spinning. */
+  private volatile @Nullable CompletableFuture<Boolean> bell;
+
+  public Outcome(Station station) {
+    this.station = station;
+  }
+
+  /** Gives it its value. Any thread may call it, and only one of this and {@link #reject}, once. */
+  public final void resolve(T value) {
+    publish(Objects.requireNonNull(value));
+  }
+
+  public final void reject(Throwable error) {
+    publish(
+        new Failure(
+            cancelling && error instanceof CancelledException
+                ? new CancellationException(error.getMessage())
+                : error));
+  }
+
+  private void publish(Object result) {
+    slot = result;
+    if (waiters == 0) {
+      station.threads.complete(this::settle);
+      return;
+    }
+    CompletableFuture<Boolean> sleepers = bell;
+    if (sleepers != null) {
+      sleepers.complete(true);
+    }
+  }
+
+  /** Completes it on this thread, if the slot is filled. */
+  @SuppressWarnings("unchecked") // Only resolve puts a value there.
+  public final void settle() {
+    Object result = slot;
+    if (result instanceof Failure failure) {
+      completeExceptionally(failure.error);
+    } else if (result != null && !complete((T) result) && !Objects.equals(result, valueOrNull())) {
+      unclaimed((T) result);
+    }
+  }
+
+  private @Nullable T valueOrNull() {
+    return super.isCompletedExceptionally() ? null : super.join();
+  }
+
+  /**
+   * Disposes of a value that came after the caller gave up waiting. It may be called more than
+   * once.
+   */
+  protected void unclaimed(T value) {}
+
+  /**
+   * Withdraws the work, so that it is rejected with {@code reason}, and says whether that was in
+   * time.
+   */
+  protected boolean withdraw(CancelledException reason) {
+    return completeExceptionally(new CancellationException(reason.getMessage()));
+  }
+
+  @Override
+  public final boolean cancel(boolean mayInterruptIfRunning) {
+    if (!isDone()) {
+      cancelling = true;
+      if (withdraw(new CancelledException("the command was cancelled"))) {
+        return super.cancel(false);
+      }
+    }
+    return isCancelled();
+  }
+
+  private boolean hasResult() {
+    return slot != null || super.isDone();
+  }
+
+  /** Spins briefly, and returns what to sleep on if there is still no result. */
+  private @Nullable CompletableFuture<Boolean> spin(long mostNanos) {
+    long start = System.nanoTime();
+    long limit = Math.min(mostNanos, station.settings.spin);
+    while (!hasResult() && System.nanoTime() - start < limit) {
+      station.pause();
+    }
+    if (hasResult()) {
+      return null;
+    }
+    CompletableFuture<Boolean> sleepers;
+    synchronized (this) {
+      sleepers = bell;
+      if (sleepers == null) {
+        CompletableFuture<Boolean> made = new CompletableFuture<>();
+        handle((value, error) -> made.complete(true));
+        bell = sleepers = made;
+      }
+    }
+    return hasResult() ? null : sleepers;
+  }
+
+  private void leave() {
+    WAITERS.decrementAndGet(this);
+    settle();
+  }
+
+  @Override
+  public final T join() {
+    if (!super.isDone()) {
+      WAITERS.incrementAndGet(this);
+      try {
+        CompletableFuture<Boolean> sleepers = spin(Long.MAX_VALUE);
+        if (sleepers != null) {
+          sleepers.join();
+        }
+      } finally {
+        leave();
+      }
+    }
+    return super.join();
+  }
+
+  @Override
+  public final T get() throws InterruptedException, ExecutionException {
+    try {
+      return get(Long.MAX_VALUE / 2, TimeUnit.NANOSECONDS);
+    } catch (TimeoutException centuriesLater) {
+      return super.get();
+    }
+  }
+
+  @Override
+  public final T get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    if (!super.isDone()) {
+      WAITERS.incrementAndGet(this);
+      try {
+        CompletableFuture<Boolean> sleepers = spin(unit.toNanos(timeout));
+        if (sleepers != null) {
+          sleepers.get(timeout, unit);
+        }
+      } finally {
+        leave();
+      }
+    }
+    return super.get();
+  }
+
+  @Override
+  public final boolean isDone() {
+    catchUp();
+    return super.isDone();
+  }
+
+  @Override
+  public final boolean isCompletedExceptionally() {
+    catchUp();
+    return super.isCompletedExceptionally();
+  }
+
+  @Override
+  public final T getNow(T valueIfAbsent) {
+    catchUp();
+    return super.getNow(valueIfAbsent);
+  }
+
+  private void catchUp() {
+    if (!super.isDone()) {
+      settle();
+    }
+  }
+}
