@@ -5,6 +5,7 @@ import io.clactor.kernel.Arg;
 import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;
 import io.clactor.memory.DeviceBuffer;
+import io.clactor.memory.DeviceImage;
 import io.clactor.memory.HostData;
 import io.clactor.memory.Memory;
 import io.clactor.memory.Rect;
@@ -52,6 +53,14 @@ public interface Command {
   }
 
   /**
+   * Sets every pixel to {@code pixel}: a primitive array with one pixel's bytes, as the image
+   * stores them.
+   */
+  static Command fill(DeviceImage image, Object pixel) {
+    return Commands.fill(image, pixel);
+  }
+
+  /**
    * Runs a kernel. The arguments are checked against its signature, and a number is converted only
    * if it keeps its value. See {@link Arg} for what they can be.
    */
@@ -96,7 +105,8 @@ public interface Command {
 
   /**
    * This command, held until {@code stage} completes. It fails if the stage does, or if the stage
-   * is not a command's future and takes longer than {@code clactor.queue.after-timeout}.
+   * is not a command's future and takes longer than {@code clactor.queue.after-timeout}. A
+   * command's future stands for that command's outcome, even if you have completed it yourself.
    */
   Command after(CompletionStage<?> stage);
 

@@ -3,6 +3,7 @@ package io.clactor.internal.command;
 import io.clactor.command.CommandType;
 import io.clactor.command.HostTask;
 import io.clactor.command.NativeTask;
+import io.clactor.internal.memory.ArrayBytes;
 import io.clactor.internal.memory.HostRange;
 import io.clactor.internal.memory.HostStore;
 import io.clactor.internal.memory.View;
@@ -115,15 +116,37 @@ public final class Commands {
     if (Integer.bitCount(pattern.length) != 1
         || pattern.length > LONGEST_NATIVE_PATTERN
         || to.layout().offset() % pattern.length != 0) {
-      return new Order(
-          copy(
-              Side.of(HostRange.ofPrivate(new HostStore.OfPattern(pattern), buffer.byteSize())),
-              to,
-              CommandType.FILL_BUFFER));
+      return fillFromHost(to, pattern, CommandType.FILL_BUFFER);
     }
     return new Order(
         new Work.Fill(
             (View) buffer, pattern, accessesOf(List.of(new Work.Use(to, Access.WRITES)))));
+  }
+
+  public static Order fill(DeviceImage image, Object pixel) {
+    Side to = Side.of(image);
+    int size = image.format().pixelBytes();
+    if (ArrayBytes.entryBytes(pixel) == 0 || ArrayBytes.byteSize(pixel) != size) {
+      throw new IllegalArgumentException(
+          "cannot fill "
+              + image
+              + ": expected an array of "
+              + size
+              + " bytes, but got "
+              + Values.describe(pixel));
+    }
+    return fillFromHost(
+        to,
+        Values.encode(pixel, null, to.allocation().heap().device().byteOrder()),
+        CommandType.FILL_IMAGE);
+  }
+
+  private static Order fillFromHost(Side to, byte[] pattern, CommandType type) {
+    return new Order(
+        copy(
+            Side.of(HostRange.ofPrivate(new HostStore.OfPattern(pattern), to.layout().bytes())),
+            to,
+            type));
   }
 
   public static Order launch(Kernel kernel, NDRange range, @Nullable Object @Nullable [] args) {

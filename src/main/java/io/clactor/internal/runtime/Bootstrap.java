@@ -41,6 +41,7 @@ public final class Bootstrap implements Clactor.Builder {
         coordinated-shutdown.exit-jvm = off
         coordinated-shutdown.run-by-actor-system-terminate = off
         log-dead-letters = off
+        loglevel = WARNING
         # Few timers use it, and each tick is CPU time while idle.
         scheduler.tick-duration = 100ms
       }

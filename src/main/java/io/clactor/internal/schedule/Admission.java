@@ -178,7 +178,13 @@ public final class Admission {
           gate.timeout() >= 0 || gate.stage() instanceof Receipt
               ? gate.timeout()
               : station.settings.afterTimeout;
-      await(task, what.toString(), gate.stage(), timeout);
+      await(
+          task,
+          what.toString(),
+          gate.stage() instanceof Outcome<?> command && command instanceof Receipt
+              ? command.verdict()
+              : gate.stage(),
+          timeout);
     }
   }
 
@@ -215,13 +221,8 @@ public final class Admission {
                 }
               });
       passed.thenRun(() -> timer.cancel(false));
-      if (task.receipt instanceof CompletableFuture<?> outcome) {
-        outcome.whenComplete(
-            (value, error) -> {
-              if (task.hasEnded()) {
-                timer.cancel(false);
-              }
-            });
+      if (task.receipt instanceof Outcome<?> outcome) {
+        outcome.verdict().whenComplete((value, error) -> timer.cancel(false));
       }
     }
   }

@@ -51,7 +51,8 @@ public final class Batch extends Outcome<List<Event>> implements Receipt {
       tasks[i].index = i;
     }
     if (remaining == 0) {
-      complete(List.of());
+      resolve(List.of());
+      settle();
     }
   }
 

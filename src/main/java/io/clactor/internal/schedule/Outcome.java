@@ -4,6 +4,7 @@ import io.clactor.error.CancelledException;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -30,6 +31,9 @@ public class Outcome<T> extends CompletableFuture<T> {
   /** Wakes the threads that have stopped spinning. */
   private volatile @Nullable CompletableFuture<Boolean> bell;
 
+  /** Tells the scheduler's own waiters the real result, whoever else completes this future. */
+  private volatile @Nullable CompletableFuture<Boolean> verdict;
+
   public Outcome(Station station) {
     this.station = station;
   }
@@ -49,6 +53,7 @@ public class Outcome<T> extends CompletableFuture<T> {
 
   private void publish(Object result) {
     slot = result;
+    announce();
     if (waiters == 0) {
       station.threads.complete(this::settle);
       return;
@@ -56,6 +61,31 @@ public class Outcome<T> extends CompletableFuture<T> {
     CompletableFuture<Boolean> sleepers = bell;
     if (sleepers != null) {
       sleepers.complete(true);
+    }
+  }
+
+  /** A stage for the real result. It may complete on the actor, so it is not for users. */
+  final CompletionStage<?> verdict() {
+    CompletableFuture<Boolean> known;
+    synchronized (this) {
+      known = verdict;
+      if (known == null) {
+        verdict = known = new CompletableFuture<>();
+      }
+    }
+    announce();
+    return known;
+  }
+
+  private void announce() {
+    CompletableFuture<Boolean> waiting = verdict;
+    Object result = slot;
+    if (waiting != null && result instanceof Failure failure) {
+      // On another thread, or a long chain of commands that wait for each other would overflow the
+      // stack.
+      station.threads.after(0, () -> waiting.completeExceptionally(failure.error));
+    } else if (waiting != null && result != null) {
+      waiting.complete(true);
     }
   }
 
