@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,10 @@ public final class Allocation {
   /** An image's pixels. A depth of 0 means 2D. */
   public record Shape(ImageFormat format, long width, long height, long depth) {}
 
+  private static final AtomicLong MADE = new AtomicLong();
+
   final Heap heap;
+  private final long id = MADE.incrementAndGet();
   private final Heap.Epoch epoch;
   private final long bytes;
   private final Set<MemoryFlag> flags;
@@ -57,6 +61,11 @@ public final class Allocation {
     this.bytes = bytes;
     this.flags = flags;
     this.dirty = !flags.contains(MemoryFlag.UNINITIALIZED) && !flags.contains(MemoryFlag.WRAPPED);
+  }
+
+  /** A number that no other allocation in this JVM has, and that later ones exceed. */
+  public long id() {
+    return id;
   }
 
   public Heap heap() {

@@ -40,6 +40,10 @@ public final class Handle {
   }
 
   final Allocation allocation;
+
+  /** The view that owns it, which thus lives as long as any other view of this handle. */
+  volatile @Nullable View view;
+
   private final Claim claim;
   private final Cleaner.@Nullable Cleanable watch;
   private volatile @Nullable Set<Handle> owner;

@@ -5,6 +5,7 @@ import io.clactor.error.ClosedException;
 import io.clactor.error.DeviceLostException;
 import io.clactor.memory.ElementType;
 import io.clactor.memory.Memory;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A range of an allocation, seen through a handle: what every buffer and image is. */
@@ -24,10 +25,18 @@ public abstract class View implements Memory {
     this.bytes = bytes;
     this.owner = parent == null;
     this.closed = parent != null && parent.closed;
+    if (owner) {
+      handle.view = this;
+    }
   }
 
   public final Handle handle() {
     return handle;
+  }
+
+  /** The view that owns its handle: the one that was allocated or retained. */
+  public final View owner() {
+    return Objects.requireNonNull(handle.view);
   }
 
   public final Allocation allocation() {

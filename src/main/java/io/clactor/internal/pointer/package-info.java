@@ -1,0 +1,5 @@
+/** Pointers into device and pinned buffers, and the numbers that stand for them. */
+@NullMarked
+package io.clactor.internal.pointer;
+
+import org.jspecify.annotations.NullMarked;
