@@ -1,0 +1,27 @@
+package io.clactor.graph;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A request to a batcher, and its future. Lengths are in elements. */
+final class BatchRequest<A, R> extends CompletableFuture<R> {
+  private final Batcher<A, R> batcher;
+  final int length;
+  final int resultLength;
+  final long arrived = System.nanoTime();
+
+  /** Dropped with the outcome, so that a future that is kept does not keep it. */
+  @Nullable A data;
+
+  BatchRequest(Batcher<A, R> batcher, A data, int length, int resultLength) {
+    this.batcher = batcher;
+    this.data = data;
+    this.length = length;
+    this.resultLength = resultLength;
+  }
+
+  @Override
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    return !isDone() && batcher.withdraw(this) ? super.cancel(mayInterruptIfRunning) : isCancelled();
+  }
+}

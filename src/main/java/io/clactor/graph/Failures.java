@@ -1,0 +1,30 @@
+package io.clactor.graph;
+
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/** Looks into the exceptions of futures. */
+final class Failures {
+  /** Deeper than any real chain of causes, which can also be a loop. */
+  private static final int MAX_DEPTH = 32;
+
+  private Failures() {}
+
+  /** The failure without the wrapper that a dependent stage puts around it. */
+  static Throwable unwrap(Throwable failure) {
+    return failure instanceof CompletionException && failure.getCause() != null
+        ? failure.getCause()
+        : failure;
+  }
+
+  /** The failure or its first cause of this type. */
+  static <E extends Throwable> @Nullable E find(Throwable failure, Class<E> type) {
+    Throwable cause = failure;
+    for (int depth = 0; cause != null && depth < MAX_DEPTH; depth++, cause = cause.getCause()) {
+      if (type.isInstance(cause)) {
+        return type.cast(cause);
+      }
+    }
+    return null;
+  }
+}

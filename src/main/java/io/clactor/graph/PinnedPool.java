@@ -1,0 +1,62 @@
+package io.clactor.graph;
+
+import io.clactor.Device;
+import io.clactor.memory.ElementType;
+import io.clactor.memory.HostBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.concurrent.CompletableFuture;
+
+/** The pinned buffers that a batcher's batches travel in, kept between batches. Thread-safe. */
+final class PinnedPool {
+  private static final long SMALLEST_BYTES = 64 << 10;
+
+  private record Idle(Device device, HostBuffer<byte[]> buffer) {}
+
+  private final Deque<Idle> idle = new ArrayDeque<>();
+  private boolean closed;
+
+  /**
+   * A buffer of at least this size. A new one takes the place of one that is too small, so there
+   * are never more than batches in flight.
+   */
+  CompletableFuture<HostBuffer<byte[]>> take(Device device, long bytes) {
+    synchronized (this) {
+      Idle tooSmall = null;
+      for (Iterator<Idle> all = idle.iterator(); all.hasNext(); ) {
+        Idle next = all.next();
+        if (!next.buffer().isOpen()) {
+          all.remove();
+          next.buffer().close();
+        } else if (next.device().equals(device)) {
+          if (next.buffer().length() >= bytes) {
+            all.remove();
+            return CompletableFuture.completedFuture(next.buffer());
+          }
+          tooSmall = next;
+        }
+      }
+      if (tooSmall != null) {
+        idle.remove(tooSmall);
+        tooSmall.buffer().close();
+      }
+    }
+    return device.allocateHost(
+        ElementType.BYTE, Long.highestOneBit(Math.max(bytes, SMALLEST_BYTES) - 1) << 1);
+  }
+
+  synchronized void give(Device device, HostBuffer<byte[]> buffer) {
+    if (closed) {
+      buffer.close();
+    } else {
+      idle.addFirst(new Idle(device, buffer));
+    }
+  }
+
+  synchronized void close() {
+    closed = true;
+    idle.forEach(next -> next.buffer().close());
+    idle.clear();
+  }
+}
