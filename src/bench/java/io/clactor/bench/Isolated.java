@@ -1,0 +1,78 @@
+package io.clactor.bench;
+
+import io.clactor.command.Command;
+import io.clactor.error.DeviceLostException;
+import io.clactor.graph.Graph;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The device in a worker process: what that costs, and how soon it is back after a fault. */
+final class Isolated implements Workload {
+  private static final Target ROUND_TRIP =
+      Target.limit("isolated-round-trip", "Isolated round trip: time added", 60, "us", Target.Where.GPU);
+  private static final Target REQUESTS =
+      Target.speed("isolated-requests", "Isolated 1 MiB requests: throughput against in-process", 0.5, Target.Where.GPU);
+  private static final Target RECOVERY =
+      Target.limit("isolated-recovery", "From a faulting kernel to the next right answer, at worst", 3, "sec", Target.Where.GPU);
+
+  @Override
+  public List<Target> targets() {
+    return List.of(ROUND_TRIP, REQUESTS, RECOVERY);
+  }
+
+  @Override
+  public void run(Rig rig) throws Exception {
+    Subject isolated = rig.start("isolation = process");
+    roundTrip(rig, isolated);
+    requests(rig, isolated);
+    recovery(rig, isolated);
+  }
+
+  private static void roundTrip(Rig rig, Subject isolated) throws Exception {
+    try (Counter far = new Counter(isolated);
+        Counter near = new Counter(rig.subject())) {
+      // The worker is a new JVM, while this one has been warmed by the whole run.
+      far.pipeline(rig.scale().of(20_000));
+      List<Sample> samples =
+          rig.interleave(
+              Contender.repeating("isolated", 1, () -> far.launch().join()),
+              Contender.repeating("in process", 1, () -> near.launch().join()));
+      far.verify();
+      near.verify();
+      rig.report(ROUND_TRIP, samples.get(0).micros() - samples.get(1).micros(), samples, "");
+    }
+  }
+
+  private static void requests(Rig rig, Subject isolated) throws Exception {
+    List<Payload> payloads = Payload.many(rig, Requests.IN_FLIGHT, rig.scale().of(Requests.BYTES));
+    List<Sample> samples =
+        rig.interleave(requests("isolated", isolated, payloads), requests("in process", rig.subject(), payloads));
+    rig.compare(REQUESTS, samples.get(0), samples.get(1));
+  }
+
+  private static Contender requests(String name, Subject subject, List<Payload> payloads) {
+    Graph graph = subject.shifting();
+    return Requests.verified(
+        Contender.inFlight(name, payloads.size(), slot -> payloads.get(slot).call(graph, subject.device())), payloads);
+  }
+
+  private static void recovery(Rig rig, Subject isolated) {
+    Payload payload = Payload.many(rig, 1, 4 << 10).get(0);
+    Graph graph = isolated.shifting();
+    List<Sample> samples = new ArrayList<>();
+    for (int i = 1; i <= rig.scale().fewRounds(); i++) {
+      long start = System.nanoTime();
+      Throwable failure =
+          isolated
+              .device()
+              .submit(Command.launch(isolated.fault(), Subject.ONE, (Object) null))
+              .handle((event, thrown) -> thrown)
+              .join();
+      Rig.check(failure instanceof DeviceLostException, "the faulting kernel did not lose the device, but gave " + failure);
+      payload.call(graph, isolated.device()).join();
+      samples.add(new Sample("fault " + i, (double) (System.nanoTime() - start) / 1e3, null, null));
+      payload.verify();
+    }
+    rig.report(RECOVERY, samples.stream().mapToDouble(Sample::micros).max().orElseThrow() / 1e6, samples, "");
+  }
+}

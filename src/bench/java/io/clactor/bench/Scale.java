@@ -1,0 +1,26 @@
+package io.clactor.bench;
+
+import java.time.Duration;
+
+/**
+ * How long and how large a run is.
+ *
+ * @param rounds the measured rounds of each contender
+ * @param shrink divides the counts and sizes of the workloads
+ */
+record Scale(String name, Duration warmUp, Duration round, int rounds, int shrink) {
+  static final Scale FULL = new Scale("full", Duration.ofMillis(500), Duration.ofMillis(180), 7, 1);
+  static final Scale QUICK = new Scale("quick", Duration.ofMillis(200), Duration.ofMillis(80), 3, 1);
+
+  /** Shows that the workloads run. Its figures mean nothing. */
+  static final Scale SMOKE = new Scale("smoke", Duration.ZERO, Duration.ofMillis(10), 1, 128);
+
+  int of(int count) {
+    return Math.max(2, count / shrink);
+  }
+
+  /** The rounds of a workload whose rounds are long. */
+  int fewRounds() {
+    return Math.max(1, rounds / 2);
+  }
+}
