@@ -7,7 +7,11 @@ import java.util.List;
 /** Write-launch-read requests of 4 KiB, through a batcher with its default limits. */
 final class Batching implements Workload {
   private static final Target TARGET =
-      Target.speed("batcher", "4 KiB requests through the batcher: throughput against blocking JOCL", 8, Target.Where.GPU);
+      Target.speed(
+          "batcher",
+          "4 KiB requests through the batcher: throughput against blocking JOCL",
+          8,
+          Target.Where.GPU);
   private static final int BYTES = 4 << 10;
 
   @Override
@@ -22,7 +26,12 @@ final class Batching implements Workload {
     float by = rig.random().nextFloat();
     Batcher<float[], float[]> batcher =
         rig.own(
-            Batcher.builder(rig.subject().shifting().with("by", by), "x", ElementType.FLOAT, "y", ElementType.FLOAT)
+            Batcher.builder(
+                    rig.subject().shifting().with("by", by),
+                    "x",
+                    ElementType.FLOAT,
+                    "y",
+                    ElementType.FLOAT)
                 .start(rig.subject().device()));
     Contender batched =
         Contender.inFlight(
@@ -30,7 +39,9 @@ final class Batching implements Workload {
             payloads.size(),
             slot -> {
               Payload payload = payloads.get(slot);
-              return batcher.submit(payload.input()).thenAccept(result -> payload.accept(result, by));
+              return batcher
+                  .submit(payload.input())
+                  .thenAccept(result -> payload.accept(result, by));
             });
     List<Sample> samples =
         rig.interleave(

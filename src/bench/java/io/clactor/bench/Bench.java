@@ -4,6 +4,7 @@ import io.clactor.Clactor;
 import io.clactor.platform.DeviceInfo;
 import io.clactor.platform.DeviceType;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,19 +14,19 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import java.io.PrintWriter;
-import java.util.concurrent.FutureTask;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** Runs the workloads beside their baselines, and prints each row as it finishes. */
 @CommandLine.Command(
     name = "bench",
-    description = "Measures Clactor beside hand-written JOCL. Exits with 1 if a workload fails, but not for a missed target.",
+    description =
+        "Measures Clactor beside hand-written JOCL. Exits with 1 if a workload fails, but not for a missed target.",
     sortOptions = false)
 public final class Bench implements Callable<Integer> {
   /** A workload that takes longer is left behind, and the rest go on. */
@@ -33,10 +34,18 @@ public final class Bench implements Callable<Integer> {
 
   private static final Duration CPU_LIMIT = Duration.ofMinutes(10);
 
-  @Option(names = "--device", paramLabel = "SELECTOR", description = "A type, an index or a part of a name.")
+  @Option(
+      names = "--device",
+      paramLabel = "SELECTOR",
+      description = "A type, an index or a part of a name.")
   private @Nullable String selector;
 
-  @Option(names = "--only", arity = "1..*", split = ",", paramLabel = "NAME", description = "Runs only the workloads with a row whose name starts like this.")
+  @Option(
+      names = "--only",
+      arity = "1..*",
+      split = ",",
+      paramLabel = "NAME",
+      description = "Runs only the workloads with a row whose name starts like this.")
   private List<String> only = new ArrayList<>();
 
   @Option(names = "--quick", description = "Runs fewer and shorter rounds.")
@@ -45,16 +54,27 @@ public final class Bench implements Callable<Integer> {
   @Option(names = "--smoke", description = "Runs tiny sizes, only to show that the workloads work.")
   private boolean smoke;
 
-  @Option(names = "--json", description = "Prints the results as JSON, and the rows to standard error.")
+  @Option(
+      names = "--json",
+      description = "Prints the results as JSON, and the rows to standard error.")
   private boolean json;
 
-  @Option(names = "--chart", paramLabel = "FILE", description = "Draws the results against their targets, as SVG.")
+  @Option(
+      names = "--chart",
+      paramLabel = "FILE",
+      description = "Draws the results against their targets, as SVG.")
   private @Nullable Path chart;
 
-  @Option(names = "--from", paramLabel = "FILE", description = "Takes the results from the saved output of --json, instead of measuring.")
+  @Option(
+      names = "--from",
+      paramLabel = "FILE",
+      description = "Takes the results from the saved output of --json, instead of measuring.")
   private @Nullable Path from;
 
-  @Option(names = {"-h", "--help"}, usageHelp = true, description = "Shows this help.")
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Shows this help.")
   boolean help;
 
   private final PrintWriter out;
@@ -68,7 +88,10 @@ public final class Bench implements Callable<Integer> {
   /** Runs the benchmark and exits. */
   public static void main(String[] args) {
     System.exit(
-        run(new PrintWriter(System.out, true, StandardCharsets.UTF_8), new PrintWriter(System.err, true, StandardCharsets.UTF_8), args));
+        run(
+            new PrintWriter(System.out, true, StandardCharsets.UTF_8),
+            new PrintWriter(System.err, true, StandardCharsets.UTF_8),
+            args));
   }
 
   static int run(PrintWriter out, PrintWriter err, String... args) {
@@ -97,6 +120,7 @@ public final class Bench implements Callable<Integer> {
         new Scaling.Threads(),
         new Priorities(),
         new Tenants(),
+        new Observing(),
         new Grouping(),
         new Scaling.Buffers(),
         new Isolated());
@@ -104,10 +128,12 @@ public final class Bench implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<String> names = workloads().stream().flatMap(w -> w.targets().stream()).map(Target::name).toList();
+    List<String> names =
+        workloads().stream().flatMap(w -> w.targets().stream()).map(Target::name).toList();
     for (String prefix : only) {
       if (names.stream().noneMatch(name -> name.startsWith(prefix))) {
-        err.println("bench: no row is named " + prefix + "; the rows are " + String.join(", ", names));
+        err.println(
+            "bench: no row is named " + prefix + "; the rows are " + String.join(", ", names));
         return CommandLine.ExitCode.USAGE;
       }
     }
@@ -121,7 +147,10 @@ public final class Bench implements Callable<Integer> {
       out.println(report.heading());
       report.rows().forEach(out::println);
     }
-    return from == null && report.rows().stream().anyMatch(row -> row.verdict() == Row.Verdict.FAILED) ? 1 : 0;
+    return from == null
+            && report.rows().stream().anyMatch(row -> row.verdict() == Row.Verdict.FAILED)
+        ? 1
+        : 0;
   }
 
   private Report measure(PrintWriter progress) throws InterruptedException {
@@ -157,11 +186,14 @@ public final class Bench implements Callable<Integer> {
   }
 
   private boolean isChosen(Workload workload) {
-    return only.isEmpty() || workload.targets().stream().anyMatch(target -> only.stream().anyMatch(target.name()::startsWith));
+    return only.isEmpty()
+        || workload.targets().stream()
+            .anyMatch(target -> only.stream().anyMatch(target.name()::startsWith));
   }
 
   /** Runs a workload. If it throws or hangs, each row that it still owes is reported as failed. */
-  private void attempt(Workload workload, Rig rig, List<Row> reported, Consumer<Row> rows) throws InterruptedException {
+  private void attempt(Workload workload, Rig rig, List<Row> reported, Consumer<Row> rows)
+      throws InterruptedException {
     FutureTask<Boolean> task =
         new FutureTask<>(
             () -> {

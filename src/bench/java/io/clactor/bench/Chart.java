@@ -1,11 +1,11 @@
 package io.clactor.bench;
 
 import java.io.IOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
-import java.io.Writer;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
@@ -46,7 +46,13 @@ final class Chart {
     int bottom = TOP + rows.size() * ROW;
     svg.writeStartElement("svg");
     svg.writeDefaultNamespace("http://www.w3.org/2000/svg");
-    attributes("viewBox", "0 0 " + WIDTH + " " + (bottom + 16), "font-family", "sans-serif", "font-size", 12);
+    attributes(
+        "viewBox",
+        "0 0 " + WIDTH + " " + (bottom + 16),
+        "font-family",
+        "sans-serif",
+        "font-size",
+        12);
     shape("rect", "width", "100%", "height", "100%", "fill", "white");
     text(12, 22, "start", INK, report.heading());
     text(AXIS - 8, TOP - 28, "end", FAINT, "worse than the target");
@@ -55,7 +61,18 @@ final class Chart {
     text(WIDTH - 12, TOP - 10, "end", FAINT, "target");
     for (int step = -DOUBLINGS; step <= DOUBLINGS; step++) {
       int x = AXIS + step * PER_DOUBLING;
-      shape("line", "x1", x, "x2", x, "y1", TOP - 4, "y2", bottom, "stroke", step == 0 ? INK : "#d1d9e0");
+      shape(
+          "line",
+          "x1",
+          x,
+          "x2",
+          x,
+          "y1",
+          TOP - 4,
+          "y2",
+          bottom,
+          "stroke",
+          step == 0 ? INK : "#d1d9e0");
       text(x, TOP - 10, "middle", FAINT, step == 0 ? "target" : (1 << Math.abs(step)) + "x");
     }
     for (int i = 0; i < rows.size(); i++) {
@@ -72,12 +89,24 @@ final class Chart {
     long width = Math.max(2, Math.round(Math.min(Math.abs(doublings), DOUBLINGS) * PER_DOUBLING));
     boolean met = row.verdict() == Row.Verdict.MET;
     text(LABELS_END, y + 16, "end", INK, target.description());
-    shape("rect", "x", met ? AXIS : AXIS - width, "y", y + 5, "width", width, "height", ROW - 10, "fill", met ? "#0969da" : "#bc4c00");
+    shape(
+        "rect",
+        "x",
+        met ? AXIS : AXIS - width,
+        "y",
+        y + 5,
+        "width",
+        width,
+        "height",
+        ROW - 10,
+        "fill",
+        met ? "#0969da" : "#bc4c00");
     text(WIDTH - 90, y + 16, "end", INK, target.format(value));
     text(WIDTH - 12, y + 16, "end", FAINT, target.boundText());
   }
 
-  private void text(int x, int y, String anchor, String fill, String text) throws XMLStreamException {
+  private void text(int x, int y, String anchor, String fill, String text)
+      throws XMLStreamException {
     svg.writeCharacters("\n");
     svg.writeStartElement("text");
     attributes("x", x, "y", y, "text-anchor", anchor, "fill", fill);

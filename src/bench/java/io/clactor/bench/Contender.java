@@ -60,7 +60,8 @@ record Contender(String name, Round round) {
   }
 
   /** Runs a blocking operation on each of several threads, which are given their number. */
-  static Contender onThreads(String name, ExecutorService pool, int threads, IntConsumer operation) {
+  static Contender onThreads(
+      String name, ExecutorService pool, int threads, IntConsumer operation) {
     return new Contender(
         name,
         (nanos, latencies) -> {

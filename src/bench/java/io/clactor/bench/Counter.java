@@ -39,7 +39,10 @@ final class Counter implements AutoCloseable {
   }
 
   CompletableFuture<Void> verifyAsync() {
-    return subject.device().read(total).thenAccept(read -> Rig.check(read[0] == expected, "Clactor gave a wrong total"));
+    return subject
+        .device()
+        .read(total)
+        .thenAccept(read -> Rig.check(read[0] == expected, "Clactor gave a wrong total"));
   }
 
   void verify() {

@@ -16,7 +16,11 @@ import java.util.function.BiFunction;
 /** Graph calls on a group of the device and another, slower one, against the device alone. */
 final class Grouping implements Workload {
   private static final Target TARGET =
-      Target.speed("group", "A GPU and a CPU in one group: throughput against the GPU alone", 0.95, Target.Where.GPU);
+      Target.speed(
+          "group",
+          "A GPU and a CPU in one group: throughput against the GPU alone",
+          0.95,
+          Target.Where.GPU);
   private static final int IN_FLIGHT = 64;
 
   @Override
@@ -27,7 +31,10 @@ final class Grouping implements Workload {
   @Override
   public void run(Rig rig) throws Exception {
     Device device = rig.subject().device();
-    Optional<Device> cpu = rig.clactor().devices(DeviceType.CPU).stream().filter(other -> !other.equals(device)).findFirst();
+    Optional<Device> cpu =
+        rig.clactor().devices(DeviceType.CPU).stream()
+            .filter(other -> !other.equals(device))
+            .findFirst();
     if (cpu.isEmpty()) {
       rig.skip(TARGET, "it needs a second device, a CPU");
       return;
@@ -54,9 +61,13 @@ final class Grouping implements Workload {
                   results[slot][i] = ~expected;
                   return runner
                       .request(ScopeOptions.defaults(), graph.with("y", results[slot])::call)
-                      .thenRun(() -> Rig.check(results[slot][i] == expected, "a call gave a wrong result"));
+                      .thenRun(
+                          () ->
+                              Rig.check(
+                                  results[slot][i] == expected, "a call gave a wrong result"));
                 });
-    List<Sample> samples = rig.interleave(contender.apply("group", group), contender.apply("alone", device));
+    List<Sample> samples =
+        rig.interleave(contender.apply("group", group), contender.apply("alone", device));
     Arrays.stream(results).forEach(result -> spin.verify(seeds, 1, result));
     rig.report(
         TARGET,

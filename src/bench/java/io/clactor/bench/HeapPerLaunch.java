@@ -18,7 +18,12 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 /** The heap that all threads allocate for a launch, by JMH's profiler. Public for JMH. */
 public class HeapPerLaunch implements Workload {
   private static final Target TARGET =
-      Target.limit("heap-per-launch", "Heap allocated per launch, on all threads", 1024, "bytes", Target.Where.EVERYWHERE);
+      Target.limit(
+          "heap-per-launch",
+          "Heap allocated per launch, on all threads",
+          1024,
+          "bytes",
+          Target.Where.EVERYWHERE);
   private static final int LAUNCHES = 1_000;
 
   /** JMH runs in this JVM, on the device that is open, and makes its own instance of this class. */
@@ -57,7 +62,8 @@ public class HeapPerLaunch implements Workload {
                     .build())
             .runSingle();
     counter.verify();
-    double bytes = Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore();
+    double bytes =
+        Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm")).getScore();
     rig.report(TARGET, bytes, List.of(), "");
   }
 }

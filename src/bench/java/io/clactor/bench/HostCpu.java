@@ -7,7 +7,12 @@ import java.util.List;
 /** What the whole process burns while it only waits for long kernels. */
 final class HostCpu implements Workload {
   private static final Target TARGET =
-      Target.limit("host-cpu", "Host CPU while 200 ms kernels repeat, of one core", 15, "%", Target.Where.GPU);
+      Target.limit(
+          "host-cpu",
+          "Host CPU while 200 ms kernels repeat, of one core",
+          15,
+          "%",
+          Target.Where.GPU);
 
   @Override
   public List<Target> targets() {
@@ -32,7 +37,8 @@ final class HostCpu implements Workload {
     double nanos = (double) (System.nanoTime() - start);
     double percent = 100 * (double) cpuTime().minus(before).toNanos() / nanos;
     spinners.verify();
-    rig.report(TARGET, percent, List.of(new Sample("kernel", nanos / kernels / 1e3, null, null)), "");
+    rig.report(
+        TARGET, percent, List.of(new Sample("kernel", nanos / kernels / 1e3, null, null)), "");
   }
 
   private static Duration cpuTime() {

@@ -9,11 +9,21 @@ import java.util.List;
 /** The device in a worker process: what that costs, and how soon it is back after a fault. */
 final class Isolated implements Workload {
   private static final Target ROUND_TRIP =
-      Target.limit("isolated-round-trip", "Isolated round trip: time added", 60, "us", Target.Where.GPU);
+      Target.limit(
+          "isolated-round-trip", "Isolated round trip: time added", 60, "us", Target.Where.GPU);
   private static final Target REQUESTS =
-      Target.speed("isolated-requests", "Isolated 1 MiB requests: throughput against in-process", 0.5, Target.Where.GPU);
+      Target.speed(
+          "isolated-requests",
+          "Isolated 1 MiB requests: throughput against in-process",
+          0.5,
+          Target.Where.GPU);
   private static final Target RECOVERY =
-      Target.limit("isolated-recovery", "From a faulting kernel to the next right answer, at worst", 3, "sec", Target.Where.GPU);
+      Target.limit(
+          "isolated-recovery",
+          "From a faulting kernel to the next right answer, at worst",
+          3,
+          "sec",
+          Target.Where.GPU);
 
   @Override
   public List<Target> targets() {
@@ -46,14 +56,18 @@ final class Isolated implements Workload {
   private static void requests(Rig rig, Subject isolated) throws Exception {
     List<Payload> payloads = Payload.many(rig, Requests.IN_FLIGHT, rig.scale().of(Requests.BYTES));
     List<Sample> samples =
-        rig.interleave(requests("isolated", isolated, payloads), requests("in process", rig.subject(), payloads));
+        rig.interleave(
+            requests("isolated", isolated, payloads),
+            requests("in process", rig.subject(), payloads));
     rig.compare(REQUESTS, samples.get(0), samples.get(1));
   }
 
   private static Contender requests(String name, Subject subject, List<Payload> payloads) {
     Graph graph = subject.shifting();
     return Requests.verified(
-        Contender.inFlight(name, payloads.size(), slot -> payloads.get(slot).call(graph, subject.device())), payloads);
+        Contender.inFlight(
+            name, payloads.size(), slot -> payloads.get(slot).call(graph, subject.device())),
+        payloads);
   }
 
   private static void recovery(Rig rig, Subject isolated) {
@@ -68,11 +82,17 @@ final class Isolated implements Workload {
               .submit(Command.launch(isolated.fault(), Subject.ONE, (Object) null))
               .handle((event, thrown) -> thrown)
               .join();
-      Rig.check(failure instanceof DeviceLostException, "the faulting kernel did not lose the device, but gave " + failure);
+      Rig.check(
+          failure instanceof DeviceLostException,
+          "the faulting kernel did not lose the device, but gave " + failure);
       payload.call(graph, isolated.device()).join();
       samples.add(new Sample("fault " + i, (double) (System.nanoTime() - start) / 1e3, null, null));
       payload.verify();
     }
-    rig.report(RECOVERY, samples.stream().mapToDouble(Sample::micros).max().orElseThrow() / 1e6, samples, "");
+    rig.report(
+        RECOVERY,
+        samples.stream().mapToDouble(Sample::micros).max().orElseThrow() / 1e6,
+        samples,
+        "");
   }
 }

@@ -1,20 +1,20 @@
 package io.clactor.bench;
 
-import io.clactor.Clactor;
-import io.clactor.platform.DeviceInfo;
-import java.nio.charset.StandardCharsets;
-import org.jocl.cl_context;
-import org.jocl.cl_device_id;
 import static org.jocl.CL.CL_CONTEXT_PLATFORM;
 import static org.jocl.CL.CL_DEVICE_MAX_COMPUTE_UNITS;
 import static org.jocl.CL.CL_DEVICE_NAME;
 import static org.jocl.CL.CL_DEVICE_TYPE_ALL;
 import static org.jocl.CL.CL_SUCCESS;
 
+import io.clactor.Clactor;
+import io.clactor.platform.DeviceInfo;
+import java.nio.charset.StandardCharsets;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.Sizeof;
+import org.jocl.cl_context;
 import org.jocl.cl_context_properties;
+import org.jocl.cl_device_id;
 import org.jocl.cl_platform_id;
 import org.jocl.cl_program;
 
@@ -73,7 +73,9 @@ final class Jocl implements AutoCloseable {
 
   int computeUnits() {
     int[] units = new int[1];
-    ok(CL.clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, Sizeof.cl_uint, Pointer.to(units), null));
+    ok(
+        CL.clGetDeviceInfo(
+            device, CL_DEVICE_MAX_COMPUTE_UNITS, Sizeof.cl_uint, Pointer.to(units), null));
     return units[0];
   }
 

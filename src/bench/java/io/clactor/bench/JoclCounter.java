@@ -1,15 +1,15 @@
 package io.clactor.bench;
 
-import java.util.concurrent.ThreadLocalRandom;
-import org.jocl.cl_mem;
-import org.jspecify.annotations.Nullable;
 import static io.clactor.bench.Jocl.ok;
 
+import java.util.concurrent.ThreadLocalRandom;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.Sizeof;
 import org.jocl.cl_event;
 import org.jocl.cl_kernel;
+import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
 
 /** {@link Counter} by hand. It sets only the argument that changes. For one thread at a time. */
 final class JoclCounter implements AutoCloseable {

@@ -1,23 +1,25 @@
 package io.clactor.bench;
 
+import static io.clactor.bench.Jocl.ok;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.jocl.cl_command_queue;
-import org.jocl.cl_context;
-import org.jocl.cl_device_id;
-import org.jocl.cl_mem;
-import static io.clactor.bench.Jocl.ok;
-
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.Sizeof;
+import org.jocl.cl_command_queue;
+import org.jocl.cl_context;
+import org.jocl.cl_device_id;
 import org.jocl.cl_event;
 import org.jocl.cl_kernel;
+import org.jocl.cl_mem;
 import org.jocl.cl_program;
 
-/** A native queue, with the kernels and buffers that are made once and used on it. For one thread. */
+/**
+ * A native queue, with the kernels and buffers that are made once and used on it. For one thread.
+ */
 final class JoclQueue implements AutoCloseable {
   private static final long[] GROUP = {Subject.GROUP};
 
@@ -55,7 +57,8 @@ final class JoclQueue implements AutoCloseable {
   ByteBuffer pinned(int bytes) {
     cl_mem buffer = buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes);
     ByteBuffer mapped =
-        CL.clEnqueueMapBuffer(queue, buffer, true, CL.CL_MAP_READ | CL.CL_MAP_WRITE, 0, bytes, 0, null, null, status);
+        CL.clEnqueueMapBuffer(
+            queue, buffer, true, CL.CL_MAP_READ | CL.CL_MAP_WRITE, 0, bytes, 0, null, null, status);
     ok(status[0]);
     releases.push(
         () -> {

@@ -1,11 +1,11 @@
 package io.clactor.bench;
 
 import java.util.List;
-import org.jocl.cl_mem;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.Sizeof;
 import org.jocl.cl_kernel;
+import org.jocl.cl_mem;
 
 /** Blocking write-launch-read requests by hand, on a queue, buffer and kernel that are kept. */
 final class JoclRequests implements AutoCloseable {

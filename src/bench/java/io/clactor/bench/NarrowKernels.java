@@ -7,14 +7,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jocl.cl_mem;
 import org.jocl.Pointer;
 import org.jocl.cl_kernel;
+import org.jocl.cl_mem;
 
 /** Independent kernels of one work-group each, which a large device could run all at once. */
 final class NarrowKernels implements Workload {
   private static final Target TARGET =
-      Target.speed("narrow-kernels", "32 narrow kernels: speed against the out-of-order queue", 20, Target.Where.GPU);
+      Target.speed(
+          "narrow-kernels",
+          "32 narrow kernels: speed against the out-of-order queue",
+          20,
+          Target.Where.GPU);
   private static final int KERNELS = 32;
 
   @Override

@@ -19,7 +19,9 @@ final class Payload {
   }
 
   static List<Payload> many(Rig rig, int count, int bytes) {
-    return Stream.generate(() -> new Payload(rig.randomFloats(bytes / Float.BYTES))).limit(count).toList();
+    return Stream.generate(() -> new Payload(rig.randomFloats(bytes / Float.BYTES)))
+        .limit(count)
+        .toList();
   }
 
   float[] input() {
@@ -62,6 +64,11 @@ final class Payload {
 
   /** Runs it through a graph from {@link Subject#shifting}. */
   CompletableFuture<?> call(Graph graph, Device device) {
-    return graph.with("x", input).with("by", nextShift()).with("y", output).call(device).thenRun(this::spotCheck);
+    return graph
+        .with("x", input)
+        .with("by", nextShift())
+        .with("y", output)
+        .call(device)
+        .thenRun(this::spotCheck);
   }
 }

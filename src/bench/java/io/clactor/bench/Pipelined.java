@@ -5,7 +5,11 @@ import java.util.List;
 /** Many tiny kernels, submitted without waiting. */
 final class Pipelined implements Workload {
   private static final Target JOCL =
-      Target.time("pipelined", "20,000 launches: time against JOCL with an event each", 1.1, Target.Where.GPU);
+      Target.time(
+          "pipelined",
+          "20,000 launches: time against JOCL with an event each",
+          1.1,
+          Target.Where.GPU);
   private static final Target PLAIN =
       Target.speed("pipelined-plain", "20,000 launches: speed against plain", 3, Target.Where.CPU);
 

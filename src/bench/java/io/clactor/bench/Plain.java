@@ -21,7 +21,8 @@ final class Plain implements AutoCloseable {
 
   private record Launch(CompletableFuture<Void> future) implements Message {}
 
-  private record Finished(CompletableFuture<Void> future, cl_event event, int status) implements Message {}
+  private record Finished(CompletableFuture<Void> future, cl_event event, int status)
+      implements Message {}
 
   private static final Config SETTINGS =
       ConfigFactory.parseString(
@@ -61,7 +62,10 @@ final class Plain implements AutoCloseable {
       if (finished.status() == CL.CL_COMPLETE) {
         finished.future().complete(null);
       } else {
-        finished.future().completeExceptionally(new IllegalStateException("plain got status " + finished.status()));
+        finished
+            .future()
+            .completeExceptionally(
+                new IllegalStateException("plain got status " + finished.status()));
       }
     }
     return Behaviors.same();

@@ -17,7 +17,11 @@ import org.HdrHistogram.Histogram;
 /** Tiny requests amid a flood of 1 ms kernels: at high priority, and at that of the flood. */
 final class Priorities implements Workload {
   private static final Target TARGET =
-      Target.time("priority", "High priority amid 200 kernels of 1 ms: p99 against first come, first served", 0.1, Target.Where.GPU);
+      Target.time(
+          "priority",
+          "High priority amid 200 kernels of 1 ms: p99 against first come, first served",
+          0.1,
+          Target.Where.GPU);
   private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   @Override
@@ -28,17 +32,25 @@ final class Priorities implements Workload {
   @Override
   public void run(Rig rig) throws Exception {
     Device device = rig.subject().device();
-    Spinners flooders = new Spinners(rig, rig.subject(), Spin.wide(rig, Duration.ofMillis(1)), rig.scale().of(200));
+    Spinners flooders =
+        new Spinners(rig, rig.subject(), Spin.wide(rig, Duration.ofMillis(1)), rig.scale().of(200));
     // Enough of them that no request waits for another's buffer.
-    List<Counter> counters = Stream.generate(() -> rig.own(new Counter(rig.subject()))).limit(rig.scale().of(512)).toList();
+    List<Counter> counters =
+        Stream.generate(() -> rig.own(new Counter(rig.subject())))
+            .limit(rig.scale().of(512))
+            .toList();
     counters.forEach(counter -> counter.launch().join());
     ClosedLoop flood = flooders.flood(command -> command.withPriority(Priority.LOW));
     List<Sample> samples;
     try {
       samples =
           rig.interleave(
-              new Contender("high", (nanos, latencies) -> probe(device, counters, Priority.HIGH, nanos, latencies)),
-              new Contender("first come, first served", (nanos, latencies) -> probe(device, counters, Priority.LOW, nanos, latencies)));
+              new Contender(
+                  "high",
+                  (nanos, latencies) -> probe(device, counters, Priority.HIGH, nanos, latencies)),
+              new Contender(
+                  "first come, first served",
+                  (nanos, latencies) -> probe(device, counters, Priority.LOW, nanos, latencies)));
     } finally {
       flood.stop();
     }
@@ -52,7 +64,8 @@ final class Priorities implements Workload {
   }
 
   /** Sends requests at a steady pace, whether or not earlier ones are answered. */
-  private static double probe(Device device, List<Counter> counters, Priority priority, long nanos, Histogram latencies) {
+  private static double probe(
+      Device device, List<Counter> counters, Priority priority, long nanos, Histogram latencies) {
     List<CompletableFuture<Long>> answers = new ArrayList<>();
     long start = System.nanoTime();
     do {

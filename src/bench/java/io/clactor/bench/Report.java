@@ -1,17 +1,19 @@
 package io.clactor.bench;
 
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonParseException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
-import com.google.gson.JsonParseException;
 
 /** The results of a run, and what it ran on. */
-record Report(String device, String platform, int cores, String java, String scale, List<Row> rows) {
-  private static final Gson GSON = new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create();
+record Report(
+    String device, String platform, int cores, String java, String scale, List<Row> rows) {
+  private static final Gson GSON =
+      new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create();
 
   static Report read(Path file) throws IOException {
     Report report;
@@ -20,10 +22,9 @@ record Report(String device, String platform, int cores, String java, String sca
     } catch (JsonParseException e) {
       throw new IOException(file + " is not the output of bench --json: " + e.getMessage(), e);
     }
-    if (report == null
-        || report.rows == null
-        || !report.rows.stream().allMatch(Report::isWhole)) {
-      throw new IOException(file + " is not the output of bench --json: it has no rows with targets");
+    if (report == null || report.rows == null || !report.rows.stream().allMatch(Report::isWhole)) {
+      throw new IOException(
+          file + " is not the output of bench --json: it has no rows with targets");
     }
     return report;
   }

@@ -13,9 +13,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.HdrHistogram.AtomicHistogram;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
 
 /** What one workload runs on and reports to. Closing it closes what the workload {@link #own}s. */
 final class Rig implements AutoCloseable {
@@ -106,7 +106,11 @@ final class Rig implements AutoCloseable {
       double median = (nanos[i][(rounds - 1) / 2] + nanos[i][rounds / 2]) / 2;
       Histogram histogram = latencies.get(i);
       samples.add(
-          new Sample(contenders.get(i).name(), median / 1e3, micros(histogram, 50), micros(histogram, 99)));
+          new Sample(
+              contenders.get(i).name(),
+              median / 1e3,
+              micros(histogram, 50),
+              micros(histogram, 99)));
     }
     return samples;
   }
@@ -116,7 +120,9 @@ final class Rig implements AutoCloseable {
   }
 
   private static @Nullable Double micros(Histogram histogram, double percentile) {
-    return histogram.getTotalCount() == 0 ? null : (double) histogram.getValueAtPercentile(percentile) / 1e3;
+    return histogram.getTotalCount() == 0
+        ? null
+        : (double) histogram.getValueAtPercentile(percentile) / 1e3;
   }
 
   /** Reports a ratio of times or of speeds, whichever the target is about. */

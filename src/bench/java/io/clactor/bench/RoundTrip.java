@@ -5,11 +5,17 @@ import java.util.List;
 /** One tiny kernel at a time. */
 final class RoundTrip implements Workload {
   private static final Target JOIN =
-      Target.time("round-trip", "Round trip with join: time against blocking JOCL", 1.7, Target.Where.GPU);
+      Target.time(
+          "round-trip", "Round trip with join: time against blocking JOCL", 1.7, Target.Where.GPU);
   private static final Target CONTINUATION =
-      Target.time("round-trip-continuation", "Round trip by continuation: time against plain", 0.4, Target.Where.GPU);
+      Target.time(
+          "round-trip-continuation",
+          "Round trip by continuation: time against plain",
+          0.4,
+          Target.Where.GPU);
   private static final Target JOIN_PLAIN =
-      Target.time("round-trip-plain", "Round trip with join: time against plain", 1, Target.Where.CPU);
+      Target.time(
+          "round-trip-plain", "Round trip with join: time against plain", 1, Target.Where.CPU);
 
   @Override
   public List<Target> targets() {

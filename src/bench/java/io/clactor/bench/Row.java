@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param value null if it was skipped or failed, and then {@code note} says why
  */
-record Row(Target target, Verdict verdict, @Nullable Double value, List<Sample> samples, String note) {
+record Row(
+    Target target, Verdict verdict, @Nullable Double value, List<Sample> samples, String note) {
   enum Verdict {
     MET,
     MISSED,

@@ -10,7 +10,8 @@ import java.time.Duration;
  */
 record Scale(String name, Duration warmUp, Duration round, int rounds, int shrink) {
   static final Scale FULL = new Scale("full", Duration.ofMillis(500), Duration.ofMillis(180), 7, 1);
-  static final Scale QUICK = new Scale("quick", Duration.ofMillis(200), Duration.ofMillis(80), 3, 1);
+  static final Scale QUICK =
+      new Scale("quick", Duration.ofMillis(200), Duration.ofMillis(80), 3, 1);
 
   /** Shows that the workloads run. Its figures mean nothing. */
   static final Scale SMOKE = new Scale("smoke", Duration.ZERO, Duration.ofMillis(10), 1, 128);

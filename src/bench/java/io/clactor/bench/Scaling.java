@@ -64,7 +64,10 @@ abstract class Scaling implements Workload {
       counters.add(counter);
       Device device = rig.subject().device();
       return counts(rig)
-          .mapToObj(pending -> Contender.repeating(pending + " pending", pending, () -> pileUp(device, counter, pending)))
+          .mapToObj(
+              pending ->
+                  Contender.repeating(
+                      pending + " pending", pending, () -> pileUp(device, counter, pending)))
           .toList();
     }
 
@@ -79,7 +82,9 @@ abstract class Scaling implements Workload {
     }
   }
 
-  /** Each size has a Clactor of its own, and launches on 1,000 buffers spread over its live ones. */
+  /**
+   * Each size has a Clactor of its own, and launches on 1,000 buffers spread over its live ones.
+   */
   static final class Buffers extends Scaling {
     Buffers() {
       super("live-buffers", "Cost of a command, from 1,000 to 100,000 live buffers");
@@ -95,7 +100,8 @@ abstract class Scaling implements Workload {
                 List<Counter> all = counters(rig, subject, live);
                 // A buffer has memory only once a command has used it.
                 sweep(subject, all);
-                List<Counter> some = IntStream.range(0, used).mapToObj(i -> all.get(i * (live / used))).toList();
+                List<Counter> some =
+                    IntStream.range(0, used).mapToObj(i -> all.get(i * (live / used))).toList();
                 counters.addAll(some);
                 return Contender.repeating(live + " buffers", used, () -> sweep(subject, some));
               })

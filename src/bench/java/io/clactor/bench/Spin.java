@@ -6,11 +6,11 @@ import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import org.jocl.cl_mem;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.Sizeof;
 import org.jocl.cl_kernel;
+import org.jocl.cl_mem;
 
 /** A kernel of a chosen length: each work-item takes {@code rounds} steps of a linear generator. */
 record Spin(int items, long rounds) {

@@ -21,7 +21,8 @@ final class Spinners {
     this.seeds = rig.random().ints(spin.items()).toArray();
     this.launches = new long[count];
     for (int i = 0; i < count; i++) {
-      DeviceBuffer<int[]> buffer = rig.own(subject.device().allocate(ElementType.UINT, seeds.length));
+      DeviceBuffer<int[]> buffer =
+          rig.own(subject.device().allocate(ElementType.UINT, seeds.length));
       subject.device().submit(Command.write(buffer, seeds)).join();
       buffers.add(buffer);
     }
@@ -35,7 +36,8 @@ final class Spinners {
 
   /** Keeps a launch in flight on every buffer. */
   ClosedLoop flood(UnaryOperator<Command> terms) {
-    return new ClosedLoop(buffers.size(), slot -> subject.device().submit(terms.apply(next(slot))), null);
+    return new ClosedLoop(
+        buffers.size(), slot -> subject.device().submit(terms.apply(next(slot))), null);
   }
 
   void verify() {

@@ -32,7 +32,11 @@ record Subject(Device device, Kernel count, Kernel shift, Kernel spin, Kernel fa
   static Subject on(Device device) {
     Program program = device.build(SOURCE).join();
     return new Subject(
-        device, program.kernel("count"), program.kernel("shift"), program.kernel("spin"), program.kernel("fault"));
+        device,
+        program.kernel("count"),
+        program.kernel("shift"),
+        program.kernel("spin"),
+        program.kernel("fault"));
   }
 
   static NDRange range(long items) {

@@ -10,7 +10,8 @@ import java.math.MathContext;
  * @param unit of the row's value: "x" for a ratio
  * @param where the devices that the bound is set for
  */
-record Target(String name, String description, String unit, boolean atLeast, double bound, Where where) {
+record Target(
+    String name, String description, String unit, boolean atLeast, double bound, Where where) {
   enum Where {
     GPU,
     CPU,
@@ -41,7 +42,8 @@ record Target(String name, String description, String unit, boolean atLeast, dou
   }
 
   String format(double value) {
-    String digits = new BigDecimal(value).round(new MathContext(4)).stripTrailingZeros().toPlainString();
+    String digits =
+        new BigDecimal(value).round(new MathContext(4)).stripTrailingZeros().toPlainString();
     return digits + (unit.length() > 1 ? " " : "") + unit;
   }
 

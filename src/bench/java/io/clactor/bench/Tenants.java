@@ -7,9 +7,15 @@ import java.util.Locale;
 /** Two tenants, weighted 3:1, that both want the whole device. */
 final class Tenants implements Workload {
   private static final Target EQUAL =
-      Target.limit("tenants", "Tenants weighted 3:1: error in their device time", 10, "%", Target.Where.GPU);
+      Target.limit(
+          "tenants", "Tenants weighted 3:1: error in their device time", 10, "%", Target.Where.GPU);
   private static final Target UNEQUAL =
-      Target.limit("tenants-unequal", "The same, where the lighter tenant's kernels are twice as long", 10, "%", Target.Where.GPU);
+      Target.limit(
+          "tenants-unequal",
+          "The same, where the lighter tenant's kernels are twice as long",
+          10,
+          "%",
+          Target.Where.GPU);
 
   @Override
   public List<Target> targets() {
@@ -25,10 +31,12 @@ final class Tenants implements Workload {
   }
 
   /** Device time is counted from the kernels that finish, not from the scheduler's own accounts. */
-  private static void share(Rig rig, Subject subject, Target target, Spin spin, int longer) throws InterruptedException {
+  private static void share(Rig rig, Subject subject, Target target, Spin spin, int longer)
+      throws InterruptedException {
     int inFlight = rig.scale().of(64);
     Spinners heavy = new Spinners(rig, subject, spin, inFlight);
-    Spinners light = new Spinners(rig, subject, new Spin(spin.items(), spin.rounds() * longer), inFlight);
+    Spinners light =
+        new Spinners(rig, subject, new Spin(spin.items(), spin.rounds() * longer), inFlight);
     ClosedLoop heavyLoop = heavy.flood(command -> command.withTenant("heavy"));
     ClosedLoop lightLoop = light.flood(command -> command.withTenant("light"));
     heavyLoop.runFor(rig.scale().warmUp().toNanos());
@@ -46,6 +54,7 @@ final class Tenants implements Workload {
         target,
         100 * Math.abs(ratio / 3 - 1),
         List.of(),
-        String.format(Locale.ROOT, "%.2f:1, from %d and %d kernels", ratio, heavyKernels, lightKernels));
+        String.format(
+            Locale.ROOT, "%.2f:1, from %d and %d kernels", ratio, heavyKernels, lightKernels));
   }
 }

@@ -6,23 +6,27 @@ import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
 import io.clactor.memory.HostBuffer;
 import java.nio.ByteBuffer;
+import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import org.jocl.cl_mem;
-import java.nio.FloatBuffer;
 import org.jocl.Pointer;
+import org.jocl.cl_mem;
 
 /** One large copy at a time, each way, from arrays and from pinned memory. */
 final class Transfers implements Workload {
   private static final Target ARRAY_UP =
-      Target.speed("array-up", "256 MiB float[] up: speed against blocking JOCL", 2, Target.Where.GPU);
+      Target.speed(
+          "array-up", "256 MiB float[] up: speed against blocking JOCL", 2, Target.Where.GPU);
   private static final Target ARRAY_DOWN =
-      Target.speed("array-down", "256 MiB float[] down: speed against blocking JOCL", 1.5, Target.Where.GPU);
+      Target.speed(
+          "array-down", "256 MiB float[] down: speed against blocking JOCL", 1.5, Target.Where.GPU);
   private static final Target PINNED_UP =
-      Target.speed("pinned-up", "256 MiB pinned up: speed against pinned JOCL", 0.95, Target.Where.GPU);
+      Target.speed(
+          "pinned-up", "256 MiB pinned up: speed against pinned JOCL", 0.95, Target.Where.GPU);
   private static final Target PINNED_DOWN =
-      Target.speed("pinned-down", "256 MiB pinned down: speed against pinned JOCL", 0.95, Target.Where.GPU);
+      Target.speed(
+          "pinned-down", "256 MiB pinned down: speed against pinned JOCL", 0.95, Target.Where.GPU);
 
   @Override
   public List<Target> targets() {
@@ -41,9 +45,11 @@ final class Transfers implements Workload {
 
     List<Sample> arrays =
         rig.interleave(
-            Contender.repeating("clactor", 1, () -> device.submit(Command.write(buffer, data)).join()),
+            Contender.repeating(
+                "clactor", 1, () -> device.submit(Command.write(buffer, data)).join()),
             Contender.repeating("jocl", 1, () -> upload(queue, memory, bytes, Pointer.to(data))),
-            Contender.repeating("clactor", 1, () -> device.submit(Command.read(buffer, back)).join()),
+            Contender.repeating(
+                "clactor", 1, () -> device.submit(Command.read(buffer, back)).join()),
             Contender.repeating("jocl", 1, () -> queue.read(memory, bytes, Pointer.to(back))));
     verify(data, back, () -> device.submit(Command.read(buffer, back)).join());
     verify(data, back, () -> queue.read(memory, bytes, Pointer.to(back)));
@@ -60,9 +66,11 @@ final class Transfers implements Workload {
     FloatBuffer floats = mapped.asFloatBuffer().put(0, data);
     List<Sample> pinned =
         rig.interleave(
-            Contender.repeating("clactor", 1, () -> device.submit(Command.copy(host, buffer)).join()),
+            Contender.repeating(
+                "clactor", 1, () -> device.submit(Command.copy(host, buffer)).join()),
             Contender.repeating("jocl", 1, () -> upload(queue, memory, bytes, Pointer.to(mapped))),
-            Contender.repeating("clactor", 1, () -> device.submit(Command.copy(buffer, host)).join()),
+            Contender.repeating(
+                "clactor", 1, () -> device.submit(Command.copy(buffer, host)).join()),
             Contender.repeating("jocl", 1, () -> queue.read(memory, bytes, Pointer.to(mapped))));
     verify(
         data,
@@ -99,6 +107,10 @@ final class Transfers implements Workload {
   private static void compare(Rig rig, Target target, int bytes, List<Sample> pair) {
     double ours = bytes / pair.get(0).micros() / 1e3;
     double theirs = bytes / pair.get(1).micros() / 1e3;
-    rig.report(target, ours / theirs, pair, String.format(Locale.ROOT, "%.1f against %.1f GB/s", ours, theirs));
+    rig.report(
+        target,
+        ours / theirs,
+        pair,
+        String.format(Locale.ROOT, "%.1f against %.1f GB/s", ours, theirs));
   }
 }

@@ -10,8 +10,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Requests that share one graph call. They travel in one pinned buffer, which holds the tables of
@@ -90,7 +90,9 @@ final class Batch<A, R> {
     }
     HostBuffer<byte[]> upload = pinned.slice(0, inputAt + inputBytes);
     graph = withTable(graph, layout.offsets(), starts, upload, 0);
-    graph = withTable(graph, layout.resultOffsets(), resultStarts, upload, inputAt - aligned(tableBytes));
+    graph =
+        withTable(
+            graph, layout.resultOffsets(), resultStarts, upload, inputAt - aligned(tableBytes));
     return graph.with(layout.input(), new Packed(upload, inputAt, inputBytes));
   }
 

@@ -22,6 +22,8 @@ final class BatchRequest<A, R> extends CompletableFuture<R> {
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
-    return !isDone() && batcher.withdraw(this) ? super.cancel(mayInterruptIfRunning) : isCancelled();
+    return (!isDone() && batcher.withdraw(this))
+        ? super.cancel(mayInterruptIfRunning)
+        : isCancelled();
   }
 }

@@ -17,9 +17,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.function.IntUnaryOperator;
 
 /**
  * Merges small concurrent requests into one upload, one call of a {@link Graph} and one download.
@@ -51,7 +51,7 @@ public final class Batcher<A, R> implements AutoCloseable {
   private final int maxWaiting;
   private final int maxBatchesInFlight;
   private final Completions completions;
-  private final PinnedPool pool = new PinnedPool();
+  private final PinnedPool pool;
 
   // Guarded by lock, under which nothing is copied and no future completes.
   private final Object lock = new Object();
@@ -73,6 +73,7 @@ public final class Batcher<A, R> implements AutoCloseable {
     this.maxWaiting = builder.maxWaiting;
     this.maxBatchesInFlight = builder.maxBatchesInFlight;
     this.completions = new Completions(runner);
+    this.pool = new PinnedPool(completions);
   }
 
   /**
@@ -82,7 +83,11 @@ public final class Batcher<A, R> implements AutoCloseable {
    * @param output the graph's only output
    */
   public static <A, R> Builder<A, R> builder(
-      Graph graph, String input, ElementType<A> inputType, String output, ElementType<R> outputType) {
+      Graph graph,
+      String input,
+      ElementType<A> inputType,
+      String output,
+      ElementType<R> outputType) {
     return new Builder<>(graph, input, inputType, output, outputType);
   }
 
@@ -147,7 +152,10 @@ public final class Batcher<A, R> implements AutoCloseable {
     ElementType<A> type = layout.inputType();
     if (!type.arrayType().isInstance(Objects.requireNonNull(array, "array"))) {
       throw new IllegalArgumentException(
-          "a request is a " + type.arrayType().getSimpleName() + ", not a " + array.getClass().getSimpleName());
+          "a request is a "
+              + type.arrayType().getSimpleName()
+              + ", not a "
+              + array.getClass().getSimpleName());
     }
     int entries = Array.getLength(array);
     int length = entries / type.arrayEntries();
@@ -159,7 +167,8 @@ public final class Batcher<A, R> implements AutoCloseable {
       throw new IllegalArgumentException(
           "a request has " + requestLength + " elements of " + type + ", not " + length);
     }
-    BatchRequest<A, R> request = new BatchRequest<>(this, array, length, resultLength.applyAsInt(length));
+    BatchRequest<A, R> request =
+        new BatchRequest<>(this, array, length, resultLength.applyAsInt(length));
     if (request.resultLength < 0) {
       throw new IllegalArgumentException(
           "a request of " + length + " elements would have a result of " + request.resultLength);
@@ -284,7 +293,11 @@ public final class Batcher<A, R> implements AutoCloseable {
     private int maxBatchesInFlight = 4;
 
     private Builder(
-        Graph graph, String input, ElementType<A> inputType, String output, ElementType<R> outputType) {
+        Graph graph,
+        String input,
+        ElementType<A> inputType,
+        String output,
+        ElementType<R> outputType) {
       this.graph = graph;
       this.input = expect(graph, input, Node.Role.INPUT, inputType);
       this.inputType = inputType;
@@ -295,7 +308,8 @@ public final class Batcher<A, R> implements AutoCloseable {
     private static String expect(Graph graph, String name, Node.Role role, ElementType<?> type) {
       Node node = graph.node(name);
       if (node.role() != role) {
-        throw new IllegalArgumentException(node + " is not an " + role.name().toLowerCase(Locale.ROOT));
+        throw new IllegalArgumentException(
+            node + " is not an " + role.name().toLowerCase(Locale.ROOT));
       }
       if (!type.equals(node.type())) {
         throw new IllegalArgumentException(node + " holds " + node.type() + ", not " + type);
@@ -373,7 +387,8 @@ public final class Batcher<A, R> implements AutoCloseable {
      *     or has a second output
      */
     public Batcher<A, R> start(RequestRunner runner) {
-      List<String> supplied = Stream.of(input, offsets, resultOffsets).filter(Objects::nonNull).toList();
+      List<String> supplied =
+          Stream.of(input, offsets, resultOffsets).filter(Objects::nonNull).toList();
       if (Set.copyOf(supplied).size() < supplied.size()) {
         throw new IllegalArgumentException(
             "requests and offsets each need an input of their own, but got " + supplied);

@@ -16,6 +16,7 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -26,7 +27,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import java.util.NavigableSet;
 
 /**
  * Several devices as one {@link RequestRunner}. Each request runs on the ready member where it
@@ -153,7 +153,10 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
     long now = System.nanoTime();
     GroupRequest<T> request =
         new GroupRequest<>(
-            this, Objects.requireNonNull(options, "options"), Objects.requireNonNull(work, "work"), now);
+            this,
+            Objects.requireNonNull(options, "options"),
+            Objects.requireNonNull(work, "work"),
+            now);
     Member.Visit visit;
     synchronized (lock) {
       if (closed) {
@@ -162,7 +165,8 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
       if (waiting.size() + suspects.size() >= maxWaiting) {
         return CompletableFuture.failedFuture(
             new OverloadedException(
-                maxWaiting + " requests already wait for the group", "DeviceGroup.Builder.maxWaiting"));
+                maxWaiting + " requests already wait for the group",
+                "DeviceGroup.Builder.maxWaiting"));
       }
       request.number = requests++;
       visit = waiting.isEmpty() ? members.place(now, 0) : null;
@@ -209,7 +213,8 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
   }
 
   private @Nullable Runnable nextAction(long now) {
-    int ready = waiting.isEmpty() && suspects.isEmpty() ? -1 : members.count(DeviceState.READY::equals);
+    int ready =
+        waiting.isEmpty() && suspects.isEmpty() ? -1 : members.count(DeviceState.READY::equals);
     if (ready == 0) {
       return duringOutage(now);
     }
@@ -266,7 +271,9 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
         request.lastLoss != null
             ? request.lastLoss.failure()
             : new NoDeviceException(
-                (hope ? "no member of the group became ready within " + maxOutage : "the group has no member that can work")
+                (hope
+                        ? "no member of the group became ready within " + maxOutage
+                        : "the group has no member that can work")
                     + "; its members are "
                     + devices.stream().map(d -> d.info().name() + " (" + d.state() + ")").toList(),
                 null);
@@ -433,6 +440,9 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
   /** Tells a resident of the members, now and as they come and go. */
   void watch(Resident<?> resident) {
     synchronized (lock) {
+      if (closed) {
+        throw closedError();
+      }
       residents.add(resident);
       members.list().forEach(member -> resident.joined(member.device));
     }

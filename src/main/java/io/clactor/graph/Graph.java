@@ -23,8 +23,8 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A recipe of commands over named inputs, outputs, parameters, temporaries and resident buffers.
- * It is immutable, so threads can share it and call it at the same time with different data.
+ * A recipe of commands over named inputs, outputs, parameters, temporaries and resident buffers. It
+ * is immutable, so threads can share it and call it at the same time with different data.
  *
  * <p>A call uploads the inputs, runs the steps in the order in which they were declared and
  * downloads the outputs, as one {@link Submitter#submitAll}. A graph belongs to no device unless it
@@ -118,7 +118,9 @@ public final class Graph {
       return declare(name, Node.Role.PARAMETER, null, null, null);
     }
 
-    /** A kernel argument that follows from the call's data, such as a count or {@link Arg#local}. */
+    /**
+     * A kernel argument that follows from the call's data, such as a count or {@link Arg#local}.
+     */
     public Builder parameter(String name, Function<Values, ?> value) {
       return declare(name, Node.Role.PARAMETER, null, Objects.requireNonNull(value, "value"), null);
     }
@@ -126,7 +128,11 @@ public final class Graph {
     /** A buffer of zeros that lasts for one call. */
     public Builder temporary(String name, ElementType<?> type, ToLongFunction<Values> length) {
       return declare(
-          name, Node.Role.TEMPORARY, Objects.requireNonNull(type, "type"), length::applyAsLong, null);
+          name,
+          Node.Role.TEMPORARY,
+          Objects.requireNonNull(type, "type"),
+          length::applyAsLong,
+          null);
     }
 
     /** A buffer of zeros that each call downloads after its steps. */
@@ -148,7 +154,8 @@ public final class Graph {
     public Builder uninitialized(String buffer) {
       Node node = node(buffer);
       if (node.type() == null || node.formula() == null) {
-        throw new IllegalArgumentException(node + " is never zeroed; name a temporary or an output");
+        throw new IllegalArgumentException(
+            node + " is never zeroed; name a temporary or an output");
       }
       uninitialized.add(node.name());
       return this;
@@ -159,7 +166,8 @@ public final class Graph {
      *
      * @param args a string for each declared name; any other is fixed, as in {@link Command#launch}
      */
-    public Builder launch(Kernel kernel, Function<Values, NDRange> range, @Nullable Object... args) {
+    public Builder launch(
+        Kernel kernel, Function<Values, NDRange> range, @Nullable Object... args) {
       @Nullable Object[] template = new Object[args.length];
       for (int i = 0; i < args.length; i++) {
         template[i] = args[i] instanceof String name ? node(name) : args[i];
@@ -188,7 +196,8 @@ public final class Graph {
       Node target = node(to);
       if (source.elements().arrayType() != target.elements().arrayType()) {
         throw new IllegalArgumentException(
-            "cannot copy %s of %s to %s of %s".formatted(source, source.type(), target, target.type()));
+            "cannot copy %s of %s to %s of %s"
+                .formatted(source, source.type(), target, target.type()));
       }
       written.add(target);
       steps.add(
@@ -205,7 +214,9 @@ public final class Graph {
     public Graph build() {
       for (Node node : nodes.values()) {
         Node buffer = node.buffer();
-        if (node.role() == Node.Role.OUTPUT && buffer.formula() != null && !written.contains(buffer)) {
+        if (node.role() == Node.Role.OUTPUT
+            && buffer.formula() != null
+            && !written.contains(buffer)) {
           throw new IllegalArgumentException("no step writes " + node);
         }
       }
@@ -214,7 +225,10 @@ public final class Graph {
       }
       Recipe recipe =
           new Recipe(
-              List.copyOf(nodes.values()), Map.copyOf(nodes), Set.copyOf(uninitialized), List.copyOf(steps));
+              List.copyOf(nodes.values()),
+              Map.copyOf(nodes),
+              Set.copyOf(uninitialized),
+              List.copyOf(steps));
       return new Graph(recipe, new Object[nodes.size()]);
     }
 
@@ -224,7 +238,8 @@ public final class Graph {
         @Nullable ElementType<?> type,
         @Nullable Function<Values, ?> formula,
         @Nullable Node source) {
-      Node node = new Node(Objects.requireNonNull(name, "name"), nodes.size(), role, type, formula, source);
+      Node node =
+          new Node(Objects.requireNonNull(name, "name"), nodes.size(), role, type, formula, source);
       Node earlier = nodes.putIfAbsent(name, node);
       if (earlier != null) {
         throw new IllegalArgumentException(node + " has the name of " + earlier);

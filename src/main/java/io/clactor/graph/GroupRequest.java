@@ -55,7 +55,9 @@ final class GroupRequest<T> extends CompletableFuture<T> {
 
   DeadlineException expired() {
     return new DeadlineException(
-        "the request's deadline of " + options.deadline().orElseThrow() + " passed while it waited for a member of the group",
+        "the request's deadline of "
+            + options.deadline().orElseThrow()
+            + " passed while it waited for a member of the group",
         strikes > 0);
   }
 

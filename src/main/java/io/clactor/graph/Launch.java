@@ -3,13 +3,13 @@ package io.clactor.graph;
 import io.clactor.command.Command;
 import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;
+import io.clactor.kernel.Parameter;
 import io.clactor.memory.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import io.clactor.kernel.Parameter;
 
 /** A graph's step that runs a kernel. */
 final class Launch implements Recipe.Step {
@@ -53,7 +53,13 @@ final class Launch implements Recipe.Step {
     Optional<ElementType<?>> expected = ElementType.named(parameter.typeName());
     if (expected.isPresent() && actual != byte[].class && actual != expected.get().arrayType()) {
       throw new IllegalArgumentException(
-          argument + " points to " + expected.get() + ", but " + buffer + " holds " + buffer.type());
+          argument
+              + " points to "
+              + expected.get()
+              + ", but "
+              + buffer
+              + " holds "
+              + buffer.type());
     }
   }
 

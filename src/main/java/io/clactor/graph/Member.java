@@ -52,7 +52,9 @@ final class Member {
 
   /** Whether a device in this state is ready, or may yet be. */
   static boolean mayServe(DeviceState state) {
-    return state == DeviceState.READY || state == DeviceState.STARTING || state == DeviceState.RESTARTING;
+    return state == DeviceState.READY
+        || state == DeviceState.STARTING
+        || state == DeviceState.RESTARTING;
   }
 
   boolean isReady() {
@@ -78,7 +80,8 @@ final class Member {
   /** Whether its speed is unknown or old, and nothing that it runs will tell. */
   boolean needsProbe(long now, int members) {
     return isIdle()
-        && (!isMeasured() || (double) (now - lastProgress) > nanosPerRequest * PROBE_RATIO * (members - 1));
+        && (!isMeasured()
+            || (double) (now - lastProgress) > nanosPerRequest * PROBE_RATIO * (members - 1));
   }
 
   /**

@@ -91,7 +91,8 @@ record Node(
 
   private void checkElements(ElementType<?> actual) {
     if (!actual.equals(type)) {
-      throw new IllegalArgumentException(this + " holds " + type + ", but got a buffer of " + actual);
+      throw new IllegalArgumentException(
+          this + " holds " + type + ", but got a buffer of " + actual);
     }
   }
 

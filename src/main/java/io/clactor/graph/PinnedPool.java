@@ -7,15 +7,28 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** The pinned buffers that a batcher's batches travel in, kept between batches. Thread-safe. */
 final class PinnedPool {
   private static final long SMALLEST_BYTES = 64 << 10;
 
-  private record Idle(Device device, HostBuffer<byte[]> buffer) {}
+  /** A buffer that no batch has used for this long is closed. */
+  private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  private record Idle(Device device, HostBuffer<byte[]> buffer, long since) {}
+
+  private final Completions completions;
+
+  /** The most recently used comes first. */
   private final Deque<Idle> idle = new ArrayDeque<>();
+
+  private boolean trimming;
   private boolean closed;
+
+  PinnedPool(Completions completions) {
+    this.completions = completions;
+  }
 
   /**
    * A buffer of at least this size. A new one takes the place of one that is too small, so there
@@ -50,7 +63,21 @@ final class PinnedPool {
     if (closed) {
       buffer.close();
     } else {
-      idle.addFirst(new Idle(device, buffer));
+      idle.addFirst(new Idle(device, buffer, System.nanoTime()));
+      if (!trimming) {
+        trim();
+      }
+    }
+  }
+
+  private synchronized void trim() {
+    long now = System.nanoTime();
+    while (!idle.isEmpty() && now - idle.getLast().since() >= IDLE_NANOS) {
+      idle.removeLast().buffer().close();
+    }
+    trimming = !idle.isEmpty();
+    if (trimming) {
+      completions.schedule(idle.getLast().since() + IDLE_NANOS - now, this::trim);
     }
   }
 

@@ -6,7 +6,8 @@ import java.util.Map;
 import java.util.Set;
 
 /** What a graph's builder declared and checked, shared by all the graphs bound from it. */
-record Recipe(List<Node> nodes, Map<String, Node> byName, Set<String> uninitialized, List<Step> steps) {
+record Recipe(
+    List<Node> nodes, Map<String, Node> byName, Set<String> uninitialized, List<Step> steps) {
 
   /** Makes one command of a call. */
   interface Step {

@@ -62,7 +62,11 @@ public final class Resident<A> implements AutoCloseable {
     Resident<A> resident = new Resident<>(runner, type);
     resident.checkSize(data);
     if (runner instanceof DeviceGroup group) {
-      group.watch(resident);
+      try {
+        group.watch(resident);
+      } catch (ClosedException e) {
+        return CompletableFuture.failedFuture(e);
+      }
     } else {
       resident.joined((Device) runner);
     }
@@ -158,7 +162,9 @@ public final class Resident<A> implements AutoCloseable {
       }
       if (!devices.containsKey(device)) {
         throw new IllegalArgumentException(
-            "the resident is not on " + device.info().name() + "; upload it to that device or its group");
+            "the resident is not on "
+                + device.info().name()
+                + "; upload it to that device or its group");
       }
       return current.copyOn(device).buffer().retain();
     }

@@ -50,6 +50,16 @@ public final class Values {
         : new IllegalArgumentException(node + " is not a number");
   }
 
+  /** The value of a parameter that is a whole number. */
+  public long integer(String name) {
+    Number number = number(name);
+    if (number.doubleValue() != (double) number.longValue()) {
+      throw new IllegalArgumentException(
+          recipe.node(name) + " is " + number + ", not a whole number");
+    }
+    return number.longValue();
+  }
+
   /**
    * The array of an input or an output, not a copy.
    *
