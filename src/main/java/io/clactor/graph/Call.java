@@ -21,7 +21,7 @@ final class Call {
   private final Submitter submitter;
   private final Object[] arguments;
   private final List<Command> commands = new ArrayList<>();
-  private final List<DeviceBuffer<?>> owned = new ArrayList<>();
+  private final List<Runnable> releases = new ArrayList<>();
   private @Nullable DeviceBuffer<?> packedInputs;
 
   private Call(Recipe recipe, Values values, Submitter submitter) {
@@ -38,7 +38,7 @@ final class Call {
     } catch (ClactorException e) {
       return CompletableFuture.failedFuture(e);
     } finally {
-      call.owned.forEach(DeviceBuffer::close);
+      call.releases.forEach(Runnable::run);
     }
   }
 
@@ -75,7 +75,9 @@ final class Call {
     }
     DeviceBuffer<?> buffer;
     if (value instanceof Resident<?> resident) {
-      buffer = own(resident.retain(submitter.device())).readOnly();
+      ResidentCopy<?> copy = resident.borrow(submitter.device());
+      releases.add(copy::release);
+      buffer = copy.buffer().readOnly();
     } else if (value instanceof DeviceBuffer<?> resident) {
       buffer = resident;
     } else if (value instanceof Packed part) {
@@ -128,11 +130,8 @@ final class Call {
   }
 
   private DeviceBuffer<?> temporary(ElementType<?> type, long length, boolean zeroed) {
-    return own(((Temporaries) submitter).temporary(type, length, zeroed));
-  }
-
-  private DeviceBuffer<?> own(DeviceBuffer<?> buffer) {
-    owned.add(buffer);
+    DeviceBuffer<?> buffer = ((Temporaries) submitter).temporary(type, length, zeroed);
+    releases.add(buffer::close);
     return buffer;
   }
 

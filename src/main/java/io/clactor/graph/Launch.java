@@ -51,7 +51,9 @@ final class Launch implements Recipe.Step {
     }
     Class<?> actual = buffer.elements().arrayType();
     Optional<ElementType<?>> expected = ElementType.named(parameter.typeName());
-    if (expected.isPresent() && actual != byte[].class && actual != expected.get().arrayType()) {
+    if (expected.isPresent()
+        && actual != expected.get().arrayType()
+        && !(actual == byte[].class && expected.get().arrayEntries() > 1)) {
       throw new IllegalArgumentException(
           argument
               + " points to "

@@ -156,6 +156,16 @@ public final class Resident<A> implements AutoCloseable {
    * @throws ClosedException if the resident is closed
    */
   public DeviceBuffer<A> retain(Device device) {
+    ResidentCopy<A> copy = borrow(device);
+    try {
+      return copy.buffer().retain();
+    } finally {
+      copy.release();
+    }
+  }
+
+  /** The copy on a device, which stays open until the caller releases it. */
+  ResidentCopy<A> borrow(Device device) {
     synchronized (lock) {
       if (current == null) {
         throw closedError();
@@ -166,7 +176,7 @@ public final class Resident<A> implements AutoCloseable {
                 + device.info().name()
                 + "; upload it to that device or its group");
       }
-      return current.copyOn(device).buffer().retain();
+      return current.copyOn(device).borrow();
     }
   }
 
@@ -238,13 +248,11 @@ public final class Resident<A> implements AutoCloseable {
     return new ClosedException("the resident is closed");
   }
 
-  private record Copy<A>(DeviceBuffer<A> buffer, CompletableFuture<Event> upload) {}
-
   /** One value of the data, with its copies. Guarded by the resident's lock. */
   private final class Version {
     private final HostData data;
     private final long number;
-    private final Map<Device, Copy<A>> copies = new HashMap<>();
+    private final Map<Device, ResidentCopy<A>> copies = new HashMap<>();
 
     Version(HostData data, long number) {
       this.data = data;
@@ -252,15 +260,15 @@ public final class Resident<A> implements AutoCloseable {
     }
 
     /** A copy that commands can use at once: the device orders them after its upload. */
-    Copy<A> copyOn(Device device) {
-      Copy<A> copy = copies.get(device);
+    ResidentCopy<A> copyOn(Device device) {
+      ResidentCopy<A> copy = copies.get(device);
       if (copy != null && copy.buffer().isOpen() && !copy.upload().isCompletedExceptionally()) {
         return copy;
       }
       drop(device);
       DeviceBuffer<A> buffer = device.allocate(type, data.byteSize() / type.byteSize());
       try {
-        copy = new Copy<>(buffer, device.submit(Command.copy(data, buffer)));
+        copy = new ResidentCopy<>(buffer, device.submit(Command.copy(data, buffer)));
       } catch (RuntimeException e) {
         buffer.close();
         throw e;
@@ -298,9 +306,9 @@ public final class Resident<A> implements AutoCloseable {
     }
 
     void drop(Device device) {
-      Copy<A> copy = copies.remove(device);
+      ResidentCopy<A> copy = copies.remove(device);
       if (copy != null) {
-        copy.buffer().close();
+        copy.release();
       }
     }
 
