@@ -1,0 +1,260 @@
+package io.clactor.bench.soak;
+
+import io.clactor.error.DriverException;
+import io.clactor.internal.driver.Connector;
+import io.clactor.internal.driver.Driver;
+import io.clactor.internal.driver.Operation;
+import io.clactor.kernel.ProgramSource;
+import io.clactor.memory.ImageFormat;
+import io.clactor.memory.MemoryFlag;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A real driver that misbehaves as its {@link Faults} say. Threads are as {@link Driver} has them.
+ */
+final class FaultyDriver extends ForwardingDriver {
+  private static final int NVIDIA_FAULT = -9999;
+  private static final int OUT_OF_RESOURCES = -5;
+
+  private record Watched(Signal real, Queue queue, boolean failed) implements Signal {}
+
+  final Connector.Events events;
+  private final Faults faults;
+  private final List<Queue> queues = new CopyOnWriteArrayList<>();
+  private final Set<Block> blocks = identitySet();
+  private final Set<Block> subBuffers = identitySet();
+  private final Set<Signal> signals = identitySet();
+  private boolean lying;
+  private boolean failing;
+  private boolean crashOnConfirm;
+  private volatile boolean abandoned;
+
+  FaultyDriver(Driver real, Faults faults, Connector.Events events) {
+    super(real);
+    this.faults = faults;
+    this.events = events;
+  }
+
+  private static <T> Set<T> identitySet() {
+    return Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
+  }
+
+  @Override
+  void blocking(String call) {
+    faults.require(
+        !Thread.currentThread().getName().contains("device-dispatcher"),
+        call + " blocks, and ran on the actor");
+  }
+
+  @Override
+  public Traits traits() {
+    Traits traits = real.traits();
+    return new Traits(
+        traits.outOfOrder() && faults.outOfOrderQueues,
+        traits.outOfOrderOverlaps() && faults.outOfOrderQueues,
+        traits.cheapCallbacks(),
+        traits.sharesHostMemory() && !faults.discrete,
+        traits.usesHostCores());
+  }
+
+  @Override
+  public Queue createQueue(boolean outOfOrder, boolean profiling) {
+    if (outOfOrder && !faults.outOfOrderQueues) {
+      throw new DriverException(
+          "clCreateCommandQueue returned CL_INVALID_QUEUE_PROPERTIES (injected)", -35);
+    }
+    Queue queue = super.createQueue(outOfOrder, profiling);
+    queues.add(queue);
+    return queue;
+  }
+
+  @Override
+  public Block allocate(long bytes, Set<MemoryFlag> flags, @Nullable ByteBuffer host) {
+    return added(blocks, real.allocate(bytes, flags, host));
+  }
+
+  @Override
+  public Block allocateImage(
+      ImageFormat format, long width, long height, long depth, Set<MemoryFlag> flags) {
+    return added(blocks, real.allocateImage(format, width, height, depth, flags));
+  }
+
+  @Override
+  public Block subBuffer(Block parent, long offset, long bytes) {
+    return added(subBuffers, real.subBuffer(parent, offset, bytes));
+  }
+
+  private static <T> T added(Set<T> set, T item) {
+    set.add(item);
+    return item;
+  }
+
+  @Override
+  public void release(Block block) {
+    boolean live = blocks.remove(block) || subBuffers.remove(block);
+    faults.require(live || abandoned, "a block was released twice");
+    if (live) {
+      super.release(block);
+    }
+  }
+
+  @Override
+  public Built build(ProgramSource source) {
+    faults.builds.incrementAndGet();
+    return super.build(source);
+  }
+
+  @Override
+  public @Nullable Signal enqueue(
+      Queue queue, Operation operation, List<Signal> waits, boolean signal) {
+    faults.require(!abandoned, "work was enqueued on an abandoned device");
+    Faults.Fault fault = faults.strike(operation);
+    if (fault != null) {
+      suffer(fault);
+    }
+    // A dead device does no more work, but the host must still get the view that it asks for.
+    boolean dropped =
+        (lying || failing)
+            && !(operation instanceof Operation.Mapped || operation instanceof Operation.Unmapped);
+    Signal event =
+        real.enqueue(queue, dropped ? new Operation.Marker() : operation, unwrap(waits), signal);
+    faults.observer.accept(operation);
+    return event == null ? null : added(signals, new Watched(event, queue, failing));
+  }
+
+  private void suffer(Faults.Fault fault) {
+    switch (fault) {
+      case REFUSE ->
+          throw new DriverException(
+              "clEnqueue returned CL_INVALID_OPERATION (injected)", Faults.REFUSAL);
+      case FAIL_ALLOCATION ->
+          throw new DriverException(
+              "clEnqueue returned CL_MEM_OBJECT_ALLOCATION_FAILURE (injected)",
+              Faults.ALLOCATION_FAILURE);
+      case CRASH -> throw new IllegalStateException("injected crash");
+      case CRASH_ON_CONFIRM -> crashOnConfirm = true;
+      case FALSE_SUCCESS -> lying = true;
+      case FAIL_EVENT -> failing = true;
+    }
+  }
+
+  private Watched live(Signal signal) {
+    if (!signals.contains(signal)) {
+      faults.require(abandoned, "an event was used after its release");
+      throw new IllegalStateException("the event is released");
+    }
+    return (Watched) signal;
+  }
+
+  private List<Signal> unwrap(List<Signal> watched) {
+    return watched.stream().map(signal -> live(signal).real()).toList();
+  }
+
+  @Override
+  public void flush(Queue queue) {
+    real.flush(queue);
+  }
+
+  @Override
+  public int status(Signal signal) {
+    Watched watched = live(signal);
+    int status = real.status(watched.real());
+    if (faults.isHolding()) {
+      return RUNNING;
+    }
+    return status == COMPLETE && watched.failed() ? OUT_OF_RESOURCES : status;
+  }
+
+  @Override
+  public void confirm(List<Signal> ended) {
+    if (crashOnConfirm) {
+      crashOnConfirm = false;
+      throw new IllegalStateException("injected crash");
+    }
+    real.confirm(unwrap(ended));
+    if (lying || ended.stream().anyMatch(signal -> live(signal).failed())) {
+      throw new DriverException(
+          "clWaitForEvents returned " + NVIDIA_FAULT + " (injected)", NVIDIA_FAULT);
+    }
+  }
+
+  @Override
+  public void onEnd(Signal signal, Runnable callback) {
+    Watched watched = live(signal);
+    faults.callbacksAsked.incrementAndGet();
+    Runnable deliver = () -> faults.deliver(callback);
+    switch (watched.failed() ? Faults.Callbacks.LOST : faults.callbacks) {
+      case NORMAL -> real.onEnd(watched.real(), deliver);
+      case LOST -> {}
+      case LATE ->
+          real.onEnd(
+              watched.real(),
+              () ->
+                  CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS, Runnable::run)
+                      .execute(deliver));
+      case ON_CALLING_THREAD -> {
+        queues.forEach(real::flush);
+        real.finish(watched.queue());
+        deliver.run();
+      }
+    }
+  }
+
+  @Override
+  public long[] profile(Signal signal) {
+    return real.profile(live(signal).real());
+  }
+
+  @Override
+  public void release(Signal signal) {
+    faults.require(!abandoned, "an event of an abandoned device was released");
+    real.release(live(signal).real());
+    signals.remove(signal);
+  }
+
+  @Override
+  public void close() {
+    faults.require(nativeObjects() == 0, "the driver was closed with blocks or events unreleased");
+    super.close();
+  }
+
+  /** The real device is sound, so it is left for {@link #reap}. */
+  @Override
+  public boolean abandon() {
+    abandoned = true;
+    queues.forEach(real::flush);
+    if (faults.reopens) {
+      queues.forEach(real::finish);
+    }
+    return faults.reopens;
+  }
+
+  int nativeObjects() {
+    return abandoned ? 0 : blocks.size() + subBuffers.size() + signals.size();
+  }
+
+  /** Frees the real device if it was abandoned, and says whether it was. */
+  boolean reap() {
+    if (!abandoned) {
+      return false;
+    }
+    queues.forEach(real::finish);
+    for (Signal signal : List.copyOf(signals)) {
+      if (signals.remove(signal)) {
+        real.release(((Watched) signal).real());
+      }
+    }
+    List.copyOf(subBuffers).forEach(this::release);
+    List.copyOf(blocks).forEach(this::release);
+    real.close();
+    return true;
+  }
+}

@@ -1,0 +1,95 @@
+package io.clactor.bench.soak;
+
+import io.clactor.internal.driver.Driver;
+import io.clactor.kernel.ProgramSource;
+import io.clactor.memory.ImageFormat;
+import io.clactor.memory.MemoryFlag;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Passes every call to another driver. A subclass overrides those that it wants to bend. */
+abstract class ForwardingDriver implements Driver {
+  final Driver real;
+
+  ForwardingDriver(Driver real) {
+    this.real = real;
+  }
+
+  /** Runs before each call that the interface says may block. */
+  void blocking(String call) {}
+
+  @Override
+  public Traits traits() {
+    return real.traits();
+  }
+
+  @Override
+  public Queue createQueue(boolean outOfOrder, boolean profiling) {
+    blocking("createQueue");
+    return real.createQueue(outOfOrder, profiling);
+  }
+
+  @Override
+  public Block allocate(long bytes, Set<MemoryFlag> flags, @Nullable ByteBuffer host) {
+    return real.allocate(bytes, flags, host);
+  }
+
+  @Override
+  public Block allocateImage(
+      ImageFormat format, long width, long height, long depth, Set<MemoryFlag> flags) {
+    return real.allocateImage(format, width, height, depth, flags);
+  }
+
+  @Override
+  public Block subBuffer(Block parent, long offset, long bytes) {
+    return real.subBuffer(parent, offset, bytes);
+  }
+
+  @Override
+  public void release(Block block) {
+    blocking("release");
+    real.release(block);
+  }
+
+  @Override
+  public Pinned pin(int bytes) {
+    blocking("pin");
+    return real.pin(bytes);
+  }
+
+  @Override
+  public Built build(ProgramSource source) {
+    blocking("build");
+    return real.build(source);
+  }
+
+  @Override
+  public Set<ImageFormat> imageFormats(int dimensions, Set<MemoryFlag> flags) {
+    blocking("imageFormats");
+    return real.imageFormats(dimensions, flags);
+  }
+
+  @Override
+  public void finish(Queue queue) {
+    blocking("finish");
+    real.finish(queue);
+  }
+
+  @Override
+  public void lend(Borrower borrower) throws Exception {
+    blocking("lend");
+    real.lend(borrower);
+  }
+
+  @Override
+  public void close() {
+    blocking("close");
+    real.close();
+  }
+
+  @Override
+  public boolean abandon() {
+    return real.abandon();
+  }
+}

@@ -1,0 +1,166 @@
+package io.clactor.bench.soak;
+
+import io.clactor.command.Command;
+import io.clactor.kernel.Arg;
+import io.clactor.kernel.Kernel;
+import io.clactor.kernel.NDRange;
+import io.clactor.kernel.Program;
+import io.clactor.memory.DeviceBuffer;
+import io.clactor.memory.ElementType;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+
+/**
+ * One random command, described so that a device and the {@link Model} can both run it.
+ *
+ * @param from what it reads, if it reads anything besides {@code to}
+ * @param to what it writes
+ * @param data the bytes that it writes, or the array that it reads into
+ */
+@SuppressWarnings("ArrayRecordComponent") // Steps are never compared.
+record Step(Kind kind, Span from, Span to, int value, byte[] data) {
+  static final String SOURCE =
+      """
+      kernel void mix_in_place(global int* x, int value, int n) {
+        int i = get_global_id(0);
+        if (i < n) x[i] = (uint) x[i] * 31u + (uint) value;
+      }
+      kernel void accumulate(global const int* from, global int* to, int n) {
+        int i = get_global_id(0);
+        if (i < n) to[i] = (uint) to[i] * 3u + (uint) from[i];
+      }
+      kernel void count_up(global int* out, int value, int n) {
+        int i = get_global_id(0);
+        if (i < n) out[i] = (uint) value + (uint) i;
+      }
+      """;
+
+  enum Kind {
+    WRITE,
+    READ,
+    COPY,
+    FILL,
+    MIX_IN_PLACE,
+    ACCUMULATE,
+    COUNT_UP,
+    HOST_INVERT;
+
+    boolean readsItsOutput() {
+      return this == MIX_IN_PLACE || this == ACCUMULATE || this == HOST_INVERT;
+    }
+  }
+
+  /** Bytes of one of the buffers. */
+  record Span(int buffer, int offset, int bytes) {
+    static final Span NONE = new Span(0, 0, 0);
+
+    int end() {
+      return offset + bytes;
+    }
+
+    DeviceBuffer<byte[]> bytesOf(List<DeviceBuffer<byte[]>> buffers) {
+      return buffers.get(buffer).slice(offset, bytes);
+    }
+
+    DeviceBuffer<int[]> intsOf(List<DeviceBuffer<byte[]>> buffers) {
+      return buffers.get(buffer).cast(ElementType.INT).slice(offset / 4, bytes / 4);
+    }
+  }
+
+  private static final byte[] NO_DATA = {};
+
+  /** Each kind, as often as it should be drawn. */
+  private static final List<Kind> KINDS =
+      Stream.of(
+              Collections.nCopies(12, Kind.WRITE),
+              Collections.nCopies(16, Kind.READ),
+              Collections.nCopies(10, Kind.COPY),
+              Collections.nCopies(10, Kind.FILL),
+              Collections.nCopies(12, Kind.MIX_IN_PLACE),
+              Collections.nCopies(12, Kind.ACCUMULATE),
+              Collections.nCopies(6, Kind.COUNT_UP),
+              List.of(Kind.HOST_INVERT))
+          .flatMap(List::stream)
+          .toList();
+
+  static Step read(Span from) {
+    return new Step(Kind.READ, from, Span.NONE, 0, new byte[from.bytes()]);
+  }
+
+  /**
+   * A step on buffers of these sizes, which are multiples of 4.
+   *
+   * @param longest the most bytes that it may touch, which fit twice into one of the buffers
+   */
+  static Step random(SplittableRandom random, int[] sizes, int longest) {
+    Kind kind = KINDS.get(random.nextInt(KINDS.size()));
+    int unit =
+        kind == Kind.MIX_IN_PLACE || kind == Kind.ACCUMULATE || kind == Kind.COUNT_UP ? 4 : 1;
+    int bytes = unit * random.nextInt(1, longest / unit + 1);
+    Span span = span(random, sizes, bytes, unit);
+    return switch (kind) {
+      case READ -> read(span);
+      case WRITE -> {
+        byte[] data = new byte[bytes];
+        random.nextBytes(data);
+        yield new Step(kind, Span.NONE, span, 0, data);
+      }
+      case COPY -> new Step(kind, span(random, sizes, bytes, unit), span, 0, NO_DATA);
+      case ACCUMULATE -> {
+        Span from = span(random, sizes, bytes, unit);
+        // Work-items would race on an overlap.
+        boolean overlaps =
+            from.buffer() == span.buffer()
+                && from.offset() < span.end()
+                && span.offset() < from.end();
+        yield overlaps ? read(span) : new Step(kind, from, span, 0, NO_DATA);
+      }
+      case FILL, MIX_IN_PLACE, COUNT_UP, HOST_INVERT ->
+          new Step(kind, Span.NONE, span, random.nextInt(), NO_DATA);
+    };
+  }
+
+  private static Span span(SplittableRandom random, int[] sizes, int bytes, int unit) {
+    int buffer;
+    do {
+      buffer = random.nextInt(sizes.length);
+    } while (sizes[buffer] < bytes);
+    int offset = unit * random.nextInt((sizes[buffer] - bytes) / unit + 1);
+    // An aligned slice becomes a sub-buffer, which is another path than an odd offset's.
+    return new Span(buffer, random.nextInt(4) == 0 ? offset & -512 : offset, bytes);
+  }
+
+  Command command(List<DeviceBuffer<byte[]>> buffers, Program program) {
+    return switch (kind) {
+      case WRITE -> Command.write(to.bytesOf(buffers), data);
+      case READ -> Command.read(from.bytesOf(buffers), data);
+      case COPY -> Command.copy(from.bytesOf(buffers), to.bytesOf(buffers));
+      case FILL -> Command.fill(to.bytesOf(buffers), (byte) value);
+      case MIX_IN_PLACE -> launch(program.kernel("mix_in_place"), to.intsOf(buffers), value);
+      case ACCUMULATE ->
+          launch(program.kernel("accumulate"), from.intsOf(buffers), to.intsOf(buffers));
+      case COUNT_UP -> launch(program.kernel("count_up"), Arg.out(to.intsOf(buffers)), value);
+      case HOST_INVERT -> Command.host(views -> invert(views.get(0)), to.bytesOf(buffers));
+    };
+  }
+
+  /** One group size for all, because PoCL compiles a kernel anew for each. */
+  private Command launch(Kernel kernel, Object first, Object second) {
+    int items = to.bytes() / 4;
+    return Command.launch(kernel, NDRange.of(items).local(32).roundedUp(), first, second, items);
+  }
+
+  static void invert(ByteBuffer bytes) {
+    for (int i = bytes.position(); i < bytes.limit(); i++) {
+      bytes.put(i, (byte) ~bytes.get(i));
+    }
+  }
+
+  @Override
+  public String toString() {
+    return kind + (from.bytes() == 0 ? "" : " from " + from) + (to.bytes() == 0 ? "" : " to " + to);
+  }
+}

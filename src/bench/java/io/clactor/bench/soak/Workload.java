@@ -1,0 +1,154 @@
+package io.clactor.bench.soak;
+
+import io.clactor.Device;
+import io.clactor.command.Command;
+import io.clactor.command.Priority;
+import io.clactor.error.DeadlineException;
+import io.clactor.error.OverloadedException;
+import io.clactor.kernel.Program;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Random commands on overlapping slices, from several threads, judged by a sequential model. The
+ * seed fixes each thread's commands; their interleaving is the machine's. For one thread.
+ */
+public final class Workload implements AutoCloseable {
+  /** What the device needs inside its {@code clactor} section: the model's marks are exact. */
+  public static final String SETTINGS = "limits.spoiled-ranges = 1000000";
+
+  private static final int THREADS = 4;
+  private static final int ARENAS = 2;
+  private static final int[] SMALL_BUFFERS = {4 * 1021, 4 * 509, 4 * 257};
+  private static final int[] WITH_LARGE_BUFFER = {4 * 1021, 4 * 509, 4 * 700_001};
+  private static final int LONGEST_SMALL = 512;
+  private static final int LONGEST_LARGE = 1_400_000;
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  /** What a round has besides small, well-behaved commands. */
+  public enum Twist {
+    /** Some commands are large enough to be staged in several chunks. */
+    LARGE,
+    /** Some are cancelled, expire, or wait for a stage that fails or comes late. */
+    DROPS,
+    /** All are held behind a barrier until the last is submitted, and may be refused. */
+    OVERLOAD,
+    /** The caller injects faults, so any command may fail. */
+    FAULTS
+  }
+
+  private final Device device;
+  private final Program program;
+  private final Tally tally = new Tally();
+  private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+
+  /** Builds the workload's kernels, and waits for them. */
+  public Workload(Device device) {
+    this.device = device;
+    program = device.build(Step.SOURCE).join();
+  }
+
+  /** What has become of all rounds so far. */
+  public Tally tally() {
+    return tally;
+  }
+
+  /** Submits about this many commands on new buffers, waits for them and judges them. */
+  public void round(long seed, int commands, Set<Twist> twists) throws InterruptedException {
+    SplittableRandom random = new SplittableRandom(seed);
+    int[] sizes = twists.contains(Twist.LARGE) ? WITH_LARGE_BUFFER : SMALL_BUFFERS;
+    List<Arena> arenas = Stream.generate(() -> new Arena(device, sizes)).limit(ARENAS).toList();
+    CompletableFuture<Void> submitted = new CompletableFuture<>();
+    if (twists.contains(Twist.OVERLOAD)) {
+      device.submit(Command.barrier().after(submitted));
+    }
+    try {
+      CompletableFuture.allOf(
+              Stream.generate(random::split)
+                  .limit(THREADS)
+                  .map(
+                      own ->
+                          CompletableFuture.runAsync(
+                              () -> submitMany(own, arenas, commands / THREADS, twists), threads))
+                  .toArray(CompletableFuture<?>[]::new))
+          .join();
+    } finally {
+      submitted.complete(null);
+      arenas.forEach(arena -> arena.readAndClose(program));
+    }
+    Predicate<Throwable> excused =
+        failure ->
+            twists.contains(Twist.FAULTS)
+                || (twists.contains(Twist.OVERLOAD) && failure instanceof OverloadedException);
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    for (int i = 0; i < ARENAS; i++) {
+      arenas
+          .get(i)
+          .judge("round " + seed + " " + twists + ", arena " + i, excused, deadline, tally);
+    }
+  }
+
+  private void submitMany(
+      SplittableRandom random, List<Arena> arenas, int commands, Set<Twist> twists) {
+    Deque<Runnable> later = new ArrayDeque<>();
+    for (int i = 0; i < commands; i++) {
+      Arena arena = arenas.get(random.nextInt(ARENAS));
+      boolean large = twists.contains(Twist.LARGE) && random.nextInt(16) == 0;
+      Step step = Step.random(random, arena.sizes, large ? LONGEST_LARGE : LONGEST_SMALL);
+      Command command = step.command(arena.buffers, program);
+      if (random.nextInt(16) == 0) {
+        command = command.withPriority(random.nextBoolean() ? Priority.HIGH : Priority.LOW);
+      }
+      if (twists.contains(Twist.DROPS) && random.nextInt(32) == 0) {
+        submitTroubled(random, arena, step, command, later);
+      } else {
+        arena.submit(step, command, failure -> false, false);
+      }
+      if (random.nextInt(8) == 0 && !later.isEmpty()) {
+        later.remove().run();
+      }
+    }
+    later.forEach(Runnable::run);
+  }
+
+  private static void submitTroubled(
+      SplittableRandom random, Arena arena, Step step, Command command, Deque<Runnable> later) {
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    switch (random.nextInt(6)) {
+      case 0 -> arena.submit(step, command, failure -> false, false).cancel();
+      case 1 -> later.add(arena.submit(step, command, failure -> false, false)::cancel);
+      case 2 -> later.add(arena.submit(step, command.after(gate), failure -> false, true)::cancel);
+      case 3 -> {
+        Duration deadline = Duration.ofNanos(random.nextInt(1, 2_000_000));
+        arena.submit(
+            step, command.withDeadline(deadline), DeadlineException.class::isInstance, false);
+      }
+      case 4 -> {
+        IOException cause = new IOException("the stage failed");
+        arena.submit(
+            step, command.after(gate), failure -> Objects.equals(failure.getCause(), cause), true);
+        later.add(() -> gate.completeExceptionally(cause));
+      }
+      default -> {
+        arena.submit(step, command.after(gate), failure -> false, false);
+        later.add(() -> gate.complete(null));
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    threads.shutdown();
+  }
+}
