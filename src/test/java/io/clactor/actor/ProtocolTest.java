@@ -84,7 +84,7 @@ class ProtocolTest extends ActorFixture {
     Throwable first =
         errorOf(execute(Command.fill(x, 1).after(gate()).withDeadline(Duration.ofMillis(1))));
     assertThat(first).isInstanceOf(DeadlineException.class);
-    assertThat(errorOf(tellRead(x))).isInstanceOf(SpoiledException.class).hasCauseReference(first);
+    assertThat(errorOf(tellRead(x))).isInstanceOf(SpoiledException.class).cause().isSameAs(first);
     x.close();
     assertThat(errorOf(tellRead(x))).isInstanceOf(ClosedException.class);
   }

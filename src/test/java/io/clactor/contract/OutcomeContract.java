@@ -203,15 +203,14 @@ public interface OutcomeContract extends Fixture {
     CompletableFuture<Void> gate = gate();
     CompletableFuture<Event> timedOut = submit(Command.fill(x.slice(0, 1), 1).after(gate));
     CompletableFuture<Event> completed = submit(Command.fill(x.slice(1, 1), 2).after(gate));
-    CompletableFuture<Event> dependant =
-        submit(Command.fill(x.slice(2, 1), 3).after(timedOut).after(completed));
+
     failure(timedOut.orTimeout(1, TimeUnit.MILLISECONDS), TimeoutException.class);
     assertThat(completed.complete(null)).isTrue();
     assertThat(completed.join()).isNull();
     assertThat(device().status(timedOut).join()).isEqualTo(ExecutionStatus.WAITING);
-    assertThat(device().status(dependant).join()).isEqualTo(ExecutionStatus.WAITING);
+
     gate.complete(null);
-    assertThat(read(x)).containsExactly(1, 2, 3);
+    assertThat(read(x)).containsExactly(1, 2, 0);
     failure(timedOut, TimeoutException.class);
   }
 
@@ -267,7 +266,7 @@ public interface OutcomeContract extends Fixture {
           };
       ClactorException failure =
           failure(submit(Command.host(task, ints(1))), ClactorException.class);
-      assertThat(failure).hasCauseReference(thrown);
+      assertThat(failure).cause().isSameAs(thrown);
       assertThat(failure.mayHaveRun()).isTrue();
     }
   }

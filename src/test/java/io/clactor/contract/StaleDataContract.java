@@ -53,8 +53,9 @@ public interface StaleDataContract extends Fixture {
 
     SpoiledException failure = failure(last, SpoiledException.class);
     assertThat(failure)
-        .hasCauseReference(failure(first, ClactorException.class))
-        .hasRootCauseMessage("no input");
+        .hasRootCauseMessage("no input")
+        .cause()
+        .isSameAs(failure(first, ClactorException.class));
     assertThat(failure.mayHaveRun()).isFalse();
   }
 
@@ -187,7 +188,7 @@ public interface StaleDataContract extends Fixture {
     failure(
         submit(Command.launch(kernels().named("iota"), Kernels.over(32), x, 0, 32)),
         SpoiledException.class);
-    assertThat(assertSpoiled(x.slice(31, 1))).hasCauseReference(first);
+    assertThat(assertSpoiled(x.slice(31, 1))).cause().isSameAs(first);
   }
 
   @Test

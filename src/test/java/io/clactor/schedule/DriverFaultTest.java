@@ -87,7 +87,7 @@ class DriverFaultTest extends DeviceFixture {
     assertThat(failure).hasMessageContainingAll("affine", "CL_INVALID_OPERATION");
     assertThat(failure.code()).isEqualTo(Faults.REFUSAL);
     assertThat(failure.mayHaveRun()).isFalse();
-    assertThat(failure(reader, SpoiledException.class)).hasCauseReference(failure);
+    assertThat(failure(reader, SpoiledException.class)).cause().isSameAs(failure);
     assertThat(before.join().bytes()).isEqualTo(32);
     assertThat(read(y)).isEqualTo(counting(1, 8));
   }

@@ -37,7 +37,7 @@ class FairnessTest extends DeviceFixture {
   @Override
   protected String classSettings() {
     return """
-        limits.staged-bytes = 4MiB
+        limits { staged-bytes = 4MiB, waiting-requests = 1 }
         tenants {
           gold.weight = 3
           bronze.weight = 1
@@ -188,6 +188,7 @@ class FairnessTest extends DeviceFixture {
     Scope holder = closeLater(device().scope(small));
     CompletableFuture<Event> waiting =
         device().request(small, scope -> scope.submit(Command.marker()));
+    // The line is full, but this one has no need to wait.
     device().request(small.withTenant("gold"), scope -> scope.submit(Command.marker())).join();
     assertThat(waiting).isNotDone();
     holder.close();

@@ -162,11 +162,11 @@ class ListenerTest extends DeviceFixture {
   void aBusyExecutorStallsNeitherTheDeviceNorAThreadInJoin() {
     CompletableFuture<Void> busy = gate();
     DeviceBuffer<int[]> x = ints(1);
-    read(x);
+    kernels();
     executor.execute(busy::join);
-    CompletableFuture<Event> first = submit(Command.fill(x, 1));
+    CompletableFuture<Event> first = submit(kernels().spin(x, 1_000_000));
     submit(Command.fill(x, 2).after(first));
-    assertThat(read(x)).containsExactly(2);
+    assertThat(device().read(x)).succeedsWithin(Duration.ofSeconds(10)).isEqualTo(new int[] {2});
   }
 
   @Test

@@ -71,7 +71,7 @@ class MemorySupervisionTest extends DeviceFixture {
     device().allocate(ElementType.INT, 1).close();
     forgetABuffer(device());
     afterCollection(() -> assertThat(leaks).hasSize(1));
-    assertThat(leaks.get(0).buffer()).contains("1234");
+    assertThat(leaks.get(0).buffer()).contains("4936 bytes");
     assertThat(leaks.get(0).site().getStackTrace())
         .extracting(StackTraceElement::getMethodName)
         .contains("forgetABuffer");

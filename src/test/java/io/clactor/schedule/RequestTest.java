@@ -348,4 +348,35 @@ class RequestTest extends DeviceFixture {
     opened.closer().run();
     failure(waiting, ClosedException.class);
   }
+
+  @Test
+  void cancellingARequestThatHasSucceededDropsNothing() {
+    DeviceBuffer<int[]> shared = ints(1);
+    CompletableFuture<Void> gate = gate();
+    CompletableFuture<String> request =
+        device()
+            .request(
+                PLAIN,
+                scope -> {
+                  scope.submit(Command.fill(shared, 1).after(gate));
+                  return nothing(scope);
+                });
+    assertThat(request.cancel(true)).isFalse();
+    gate.complete(null);
+    assertThat(read(shared)).containsExactly(1);
+  }
+
+  @Test
+  void aRequestWhoseDeadlineHasPassedNeverRuns() {
+    AtomicInteger runs = new AtomicInteger();
+    for (int i = 0; i < 50; i++) {
+      CompletableFuture<Integer> late =
+          device()
+              .request(
+                  PLAIN.withDeadline(Duration.ofMillis(-1)),
+                  scope -> CompletableFuture.completedFuture(runs.incrementAndGet()));
+      assertThat(failure(late, DeadlineException.class).mayHaveRun()).isFalse();
+    }
+    assertThat(runs).hasValue(0);
+  }
 }
