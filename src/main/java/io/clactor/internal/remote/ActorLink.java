@@ -1,0 +1,38 @@
+package io.clactor.internal.remote;
+
+import java.nio.ByteBuffer;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.actor.NoSerializationVerificationNeeded;
+
+/** A link whose work is done by a {@link LinkActor}. Its messages never leave this JVM. */
+record ActorLink(ActorRef actor) implements Link {
+  /** Gives the actor its receiver, and must come before anything else. */
+  record Attach(Link.Receiver receiver) implements NoSerializationVerificationNeeded {}
+
+  record Send(ByteBuffer frames) implements NoSerializationVerificationNeeded {}
+
+  record Run(Runnable task) implements NoSerializationVerificationNeeded {}
+
+  enum Close implements NoSerializationVerificationNeeded {
+    INSTANCE
+  }
+
+  void attach(Link.Receiver receiver) {
+    actor.tell(new Attach(receiver), ActorRef.noSender());
+  }
+
+  @Override
+  public void send(ByteBuffer frames) {
+    actor.tell(new Send(frames), ActorRef.noSender());
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    actor.tell(new Run(task), ActorRef.noSender());
+  }
+
+  @Override
+  public void close() {
+    actor.tell(Close.INSTANCE, ActorRef.noSender());
+  }
+}

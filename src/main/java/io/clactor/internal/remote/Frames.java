@@ -1,0 +1,84 @@
+package io.clactor.internal.remote;
+
+import com.google.protobuf.MessageLite;
+import io.clactor.error.ClactorException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Turns messages into a stream of bytes and back. An instance reads one stream, on one thread. */
+final class Frames {
+  /** The protocol's version. Both ends must have the same. */
+  static final int VERSION = 1;
+
+  static final int MAX_MESSAGE_BYTES = 16 << 20;
+
+  /** The most bytes that one step carries or asks for in a message. */
+  static final int MAX_TRANSFER_BYTES = 1 << 20;
+
+  private final ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
+  private @Nullable ByteBuffer body;
+
+  static void checkVersion(int version) {
+    if (version != VERSION) {
+      throw new ClactorException(
+          "protocol version "
+              + version
+              + " was offered to a peer that speaks version "
+              + VERSION
+              + "; run the same release of Clactor at both ends");
+    }
+  }
+
+  static ByteBuffer encode(List<? extends MessageLite> messages) {
+    int size = 0;
+    for (MessageLite message : messages) {
+      size += Integer.BYTES + checkSize(message.getSerializedSize());
+    }
+    ByteBuffer frames = ByteBuffer.allocate(size);
+    for (MessageLite message : messages) {
+      frames.putInt(message.getSerializedSize()).put(message.toByteArray());
+    }
+    return frames.flip();
+  }
+
+  /** Consumes all of {@code bytes}, and hands on each message that they complete. */
+  void decode(ByteBuffer bytes, Consumer<byte[]> messages) {
+    while (true) {
+      ByteBuffer message = body;
+      if (message == null) {
+        if (!fill(header, bytes)) {
+          return;
+        }
+        message = ByteBuffer.allocate(checkSize(header.getInt(0)));
+        body = message;
+        header.clear();
+      }
+      if (!fill(message, bytes)) {
+        return;
+      }
+      body = null;
+      messages.accept(message.array());
+    }
+  }
+
+  /** Moves as many bytes as fit, and tells whether {@code to} is full. */
+  static boolean fill(ByteBuffer to, ByteBuffer from) {
+    int count = Math.min(to.remaining(), from.remaining());
+    to.put(to.position(), from, from.position(), count).position(to.position() + count);
+    from.position(from.position() + count);
+    return !to.hasRemaining();
+  }
+
+  private static int checkSize(int bytes) {
+    if (bytes < 0 || bytes > MAX_MESSAGE_BYTES) {
+      throw new ClactorException(
+          "a message of "
+              + Integer.toUnsignedString(bytes)
+              + " bytes is over the protocol's limit of "
+              + MAX_MESSAGE_BYTES);
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,147 @@
+package io.clactor.internal.remote;
+
+import io.clactor.Scope;
+import io.clactor.error.ClactorException;
+import io.clactor.internal.remote.wire.Wire;
+import io.clactor.kernel.Program;
+import io.clactor.memory.DeviceBuffer;
+import io.clactor.memory.DeviceImage;
+import io.clactor.memory.ElementType;
+import io.clactor.memory.ImageFormat;
+import io.clactor.memory.Memory;
+import io.clactor.memory.MemoryFlag;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** What one session has made, by the client's numbers. For the session's thread. */
+final class Holdings {
+  /** An image, with what it takes to make it anew. */
+  private record Image(DeviceImage handle, Wire.AllocateImage request) {}
+
+  private record Shared(int descriptor, SharedMemory memory) {}
+
+  /** A view, which unlike a buffer has nothing to close. */
+  private record View(DeviceBuffer<?> slice) {}
+
+  private final Map<Long, Object> objects = new HashMap<>();
+  private final Scope scope;
+  private final Session.Terms terms;
+
+  Holdings(Scope scope, Session.Terms terms) {
+    this.scope = scope;
+    this.terms = terms;
+  }
+
+  void allocate(Wire.Allocate request) {
+    List<MemoryFlag> flags = new ArrayList<>();
+    if (request.getHostAllocated()) {
+      flags.add(MemoryFlag.HOST_ALLOCATED);
+    }
+    if (terms.isWorker()) {
+      flags.add(MemoryFlag.UNINITIALIZED); // Its only client zeroes what must be.
+    }
+    add(
+        request.getId(),
+        () ->
+            scope.allocate(ElementType.BYTE, request.getBytes(), flags.toArray(MemoryFlag[]::new)));
+  }
+
+  void allocate(Wire.AllocateImage request) {
+    add(
+        request.getId(),
+        () -> {
+          ImageFormat format = Codec.decode(request.getFormat());
+          MemoryFlag[] flags = Codec.decodeFlags(request.getFlagsList());
+          return new Image(
+              request.getDepth() == 0
+                  ? scope.allocateImage(format, request.getWidth(), request.getHeight(), flags)
+                  : scope.allocateImage(
+                      format, request.getWidth(), request.getHeight(), request.getDepth(), flags),
+              request);
+        });
+  }
+
+  /** Replaces an image with a new one, which reads as zeros. */
+  void clearImage(long id) {
+    Wire.AllocateImage request = get(id, Image.class, "image").request();
+    release(id);
+    allocate(request);
+  }
+
+  void slice(Wire.Slice request) {
+    add(
+        request.getId(),
+        () -> new View(buffer(request.getParent()).slice(request.getOffset(), request.getBytes())));
+  }
+
+  /** Makes shared memory, and says where the parent can open it. */
+  String share(Wire.Share request) {
+    if (!terms.isWorker()) {
+      throw new ClactorException("a node shares no memory with its clients");
+    }
+    int descriptor = Linux.createAnonymousFile(SharedMemory.NAME);
+    Path path = Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor);
+    try {
+      add(
+          request.getId(),
+          () -> new Shared(descriptor, SharedMemory.open(path, request.getBytes())));
+    } catch (RuntimeException e) {
+      Linux.close(descriptor);
+      throw e;
+    }
+    return path.toString();
+  }
+
+  /** Makes and keeps an object, if its number is free and the session has room. */
+  void add(long id, Supplier<Object> maker) {
+    if (objects.containsKey(id)) {
+      throw new ClactorException("this session already has an object " + id);
+    }
+    terms.checkRoom(objects.size(), "objects");
+    objects.put(id, maker.get());
+  }
+
+  void release(long id) {
+    Object object = get(id, Object.class, "object");
+    objects.remove(id);
+    if (object instanceof DeviceBuffer<?> buffer) {
+      buffer.close();
+    } else if (object instanceof Image image) {
+      image.handle().close();
+    } else if (object instanceof Shared shared) {
+      shared.memory().free();
+      Linux.close(shared.descriptor());
+    }
+  }
+
+  Memory block(long id) {
+    return objects.get(id) instanceof Image image ? image.handle() : buffer(id);
+  }
+
+  DeviceBuffer<?> buffer(long id) {
+    return objects.get(id) instanceof View view
+        ? view.slice()
+        : get(id, DeviceBuffer.class, "buffer");
+  }
+
+  Program program(long id) {
+    return get(id, Program.class, "program");
+  }
+
+  ByteBuffer shared(long id) {
+    return get(id, Shared.class, "shared memory").memory().bytes();
+  }
+
+  private <T> T get(long id, Class<T> type, String what) {
+    Object object = objects.get(id);
+    if (!type.isInstance(object)) {
+      throw new ClactorException("this session has no " + what + " " + id);
+    }
+    return type.cast(object);
+  }
+}

@@ -1,0 +1,50 @@
+package io.clactor.internal.remote;
+
+import io.clactor.internal.driver.Driver;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** A remote driver's pinned memory, which also knows the ranges that reads have yet to fill. */
+final class HostMemory implements Driver.Pinned {
+  private final long sharedId;
+  private final ByteBuffer bytes;
+  private final Runnable release;
+  private final NavigableMap<Integer, Integer> unfilled =
+      new TreeMap<>(); // Under the outbox's lock.
+
+  /** {@code sharedId} is the worker's name for the memory, or 0 if only this process has it. */
+  HostMemory(long sharedId, ByteBuffer bytes, Runnable release) {
+    this.sharedId = sharedId;
+    this.bytes = bytes;
+    this.release = release;
+  }
+
+  long sharedId() {
+    return sharedId;
+  }
+
+  @Override
+  public ByteBuffer bytes() {
+    return bytes;
+  }
+
+  @Override
+  public void release() {
+    release.run();
+  }
+
+  boolean awaitsData(int offset, int length) {
+    Map.Entry<Integer, Integer> before = unfilled.lowerEntry(offset + length);
+    return before != null && before.getValue() > offset;
+  }
+
+  void expectData(int offset, int length) {
+    unfilled.put(offset, offset + length);
+  }
+
+  void dataArrived(int offset) {
+    unfilled.remove(offset);
+  }
+}

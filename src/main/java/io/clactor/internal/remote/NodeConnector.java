@@ -1,0 +1,75 @@
+package io.clactor.internal.remote;
+
+import com.google.protobuf.ByteString;
+import com.typesafe.config.Config;
+import io.clactor.error.ClosedException;
+import io.clactor.internal.driver.Connector;
+import io.clactor.internal.driver.Driver;
+import io.clactor.platform.DeviceInfo;
+import java.security.SecureRandom;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.jspecify.annotations.Nullable;
+
+/** The way to one device of a cluster node. Each opening is a new session. */
+final class NodeConnector implements Connector {
+  private static final SecureRandom RANDOM = new SecureRandom();
+  private static final int SECRET_BYTES = 16;
+
+  private final ActorSystem<?> system;
+  private final ActorRef node;
+  private final int index;
+  private final DeviceInfo info;
+  private @Nullable Conversation latest;
+  private boolean closed;
+
+  NodeConnector(ActorSystem<?> system, ActorRef node, int index, DeviceInfo info) {
+    this.system = system;
+    this.node = node;
+    this.index = index;
+    this.info = info;
+  }
+
+  @Override
+  public DeviceInfo info() {
+    return info;
+  }
+
+  @Override
+  public Driver open(Config settings, Events events) {
+    return RemoteDriver.open(connect(), index, info, events, null);
+  }
+
+  private synchronized Conversation connect() {
+    if (closed) {
+      throw new ClosedException(info.name() + " is closed");
+    }
+    byte[] secret = new byte[SECRET_BYTES];
+    RANDOM.nextBytes(secret);
+    ActorLink link =
+        new ActorLink(
+            PacketActor.spawn(
+                system, "session", LinkActor.client(node, ByteString.copyFrom(secret))));
+    Conversation conversation =
+        new Conversation(
+            link,
+            "the node " + node.path().address(),
+            PacketActor.settings(system).getDuration("silence-limit"));
+    link.attach(conversation);
+    latest = conversation;
+    return conversation;
+  }
+
+  @Override
+  public boolean reopens() {
+    return true;
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (latest != null) {
+      latest.close();
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package io.clactor.internal.remote;
+
+import io.clactor.command.Event;
+import io.clactor.error.ClactorException;
+import io.clactor.internal.remote.wire.Wire;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Finds when steps end: once their work is done and those before them have. For one thread. */
+final class StepTracker {
+  /** A step that has not ended. */
+  static final class Pending {
+    private final long number;
+    private final boolean report;
+    private final boolean timed;
+    private final List<Pending> followers = new ArrayList<>(1);
+    private List<Long> times = List.of();
+    private int obstacles = 1; // Its own work, and each step that it comes after.
+
+    private Pending(Wire.Step step) {
+      number = step.getNumber();
+      report = step.getReport();
+      timed = step.getTimed();
+    }
+  }
+
+  private final Map<Long, Pending> pending = new HashMap<>();
+  private final Deque<Pending> cleared = new ArrayDeque<>();
+  private final Consumer<Wire.Ended> reports;
+  private long lastNumber;
+
+  StepTracker(Consumer<Wire.Ended> reports) {
+    this.reports = reports;
+  }
+
+  int size() {
+    return pending.size();
+  }
+
+  Pending begin(Wire.Step step) {
+    if (step.getNumber() != lastNumber + 1) {
+      throw new ClactorException(
+          "step " + step.getNumber() + " came in the place of step " + (lastNumber + 1));
+    }
+    Pending begun = new Pending(step);
+    for (long number : step.getAfterList()) {
+      Pending earlier = pending.get(number);
+      if (earlier != null) {
+        earlier.followers.add(begun);
+        begun.obstacles++;
+      }
+    }
+    pending.put(++lastNumber, begun);
+    return begun;
+  }
+
+  /** The step's work succeeded with this event, or it had none. */
+  void done(Pending step, @Nullable Event event) {
+    if (step.timed && event != null) {
+      step.times = times(event);
+    }
+    for (Pending next = step; next != null; next = cleared.poll()) {
+      if (--next.obstacles == 0) {
+        pending.remove(next.number);
+        cleared.addAll(next.followers);
+        if (next.report) {
+          reports.accept(
+              Wire.Ended.newBuilder().setStep(next.number).addAllTimes(next.times).build());
+        }
+      }
+    }
+  }
+
+  /** The driver's times, or the scheduler's where the serving side does not profile. */
+  private static List<Long> times(Event event) {
+    long dispatched = event.dispatchedNanos();
+    return event
+        .profile()
+        .map(p -> List.of(p.queuedNanos(), p.submitNanos(), p.startNanos(), p.endNanos()))
+        .orElse(List.of(dispatched, dispatched, dispatched, event.completedNanos()));
+  }
+}

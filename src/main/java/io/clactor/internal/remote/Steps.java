@@ -1,0 +1,193 @@
+package io.clactor.internal.remote;
+
+import com.google.protobuf.ByteString;
+import io.clactor.internal.driver.Driver;
+import io.clactor.internal.driver.KernelInfo;
+import io.clactor.internal.driver.Operation;
+import io.clactor.internal.remote.wire.Wire;
+import io.clactor.kernel.NDRange;
+import io.clactor.memory.Sampler;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes operations as steps of the protocol. */
+final class Steps {
+  /** A buffer, slice or image on the serving side. A buffer's pixels are its bytes. */
+  record RemoteBlock(long id, int pixelBytes) implements Driver.Block {}
+
+  record RemoteKernel(long program, KernelInfo info) implements Driver.Entry {}
+
+  /** A step that is not yet numbered, with the host bytes that travel in a message for it. */
+  record Draft(Wire.Step.Builder step, Outbox.@Nullable HostBytes host) {}
+
+  private Steps() {}
+
+  static long id(Driver.Block block) {
+    return ((RemoteBlock) block).id();
+  }
+
+  /** One step, or several for a transfer that is too large for a message. */
+  static List<Draft> of(Operation operation) {
+    if (operation instanceof Operation.Write write) {
+      return transfer(
+          at(write.to(), write.offset()),
+          run(write.bytes()),
+          write.from(),
+          write.hostOffset(),
+          false);
+    } else if (operation instanceof Operation.Read read) {
+      return transfer(
+          at(read.from(), read.offset()), run(read.bytes()), read.to(), read.hostOffset(), true);
+    } else if (operation instanceof Operation.WriteBox write) {
+      return transfer(write.to(), write.extent(), write.from(), write.hostOffset(), false);
+    } else if (operation instanceof Operation.ReadBox read) {
+      return transfer(read.from(), read.extent(), read.to(), read.hostOffset(), true);
+    }
+    Wire.Step.Builder step = Wire.Step.newBuilder();
+    if (operation instanceof Operation.Launch launch) {
+      step.setLaunch(launch(launch));
+    } else if (operation instanceof Operation.Copy copy) {
+      step.setCopy(
+          copy(
+              at(copy.from(), copy.fromOffset()),
+              at(copy.to(), copy.toOffset()),
+              run(copy.bytes())));
+    } else if (operation instanceof Operation.CopyBox copy) {
+      step.setCopy(copy(copy.from(), copy.to(), copy.extent()));
+    } else if (operation instanceof Operation.Fill fill) {
+      step.setFill(
+          Wire.Fill.newBuilder()
+              .setBlock(id(fill.to()))
+              .setOffset(fill.offset())
+              .setBytes(fill.bytes())
+              .setPattern(ByteString.copyFrom(fill.pattern())));
+    } else if (operation instanceof Operation.ClearImage clear) {
+      step.setClearImage(id(clear.image()));
+    } else if (operation instanceof Operation.Marker) {
+      step.setMarker(Codec.EMPTY);
+    } else {
+      throw RemoteDriver.localOnly("a mapping");
+    }
+    return List.of(new Draft(step, null));
+  }
+
+  private static Operation.Corner at(Driver.Block block, long offset) {
+    return new Operation.Corner(block, offset, 0, 0, 0, 0);
+  }
+
+  private static Operation.Extent run(long bytes) {
+    return new Operation.Extent(bytes, 1, 1);
+  }
+
+  /** Cuts a box into whole slices if they fit a message, else whole rows, else parts of rows. */
+  private static List<Draft> transfer(
+      Operation.Corner corner,
+      Operation.Extent box,
+      Driver.Pinned pinned,
+      int hostOffset,
+      boolean read) {
+    HostMemory memory = (HostMemory) pinned;
+    long limit = memory.sharedId() == 0 ? Frames.MAX_TRANSFER_BYTES : Integer.MAX_VALUE;
+    long width = limit - limit % ((RemoteBlock) corner.block()).pixelBytes();
+    long rows = Math.max(1, limit / box.rowBytes());
+    long slices = Math.max(1, limit / (box.rowBytes() * box.rows()));
+    long rowPitch = corner.rowPitch() == 0 ? box.rowBytes() : corner.rowPitch();
+    long slicePitch = corner.slicePitch() == 0 ? rowPitch * box.rows() : corner.slicePitch();
+    List<Draft> drafts = new ArrayList<>(1);
+    int offset = hostOffset;
+    for (long z = 0; z < box.slices(); z += slices) {
+      for (long y = 0; y < box.rows(); y += rows) {
+        for (long x = 0; x < box.rowBytes(); x += width) {
+          Operation.Corner start =
+              new Operation.Corner(
+                  corner.block(),
+                  corner.x() + x,
+                  corner.y() + y,
+                  corner.z() + z,
+                  rowPitch,
+                  slicePitch);
+          Operation.Extent part =
+              new Operation.Extent(
+                  Math.min(width, box.rowBytes() - x),
+                  Math.min(rows, box.rows() - y),
+                  Math.min(slices, box.slices() - z));
+          Wire.Transfer.Builder transfer =
+              Wire.Transfer.newBuilder()
+                  .setCorner(corner(start))
+                  .setExtent(extent(part))
+                  .setShared(memory.sharedId())
+                  .setSharedOffset(offset);
+          int length = Math.toIntExact(part.rowBytes() * part.rows() * part.slices());
+          Wire.Step.Builder step = Wire.Step.newBuilder();
+          drafts.add(
+              new Draft(
+                  read ? step.setRead(transfer) : step.setWrite(transfer),
+                  memory.sharedId() == 0
+                      ? new Outbox.HostBytes(memory, offset, length, read)
+                      : null));
+          offset += length;
+        }
+      }
+    }
+    return drafts;
+  }
+
+  private static Wire.Copy.Builder copy(
+      Operation.Corner from, Operation.Corner to, Operation.Extent extent) {
+    return Wire.Copy.newBuilder().setFrom(corner(from)).setTo(corner(to)).setExtent(extent(extent));
+  }
+
+  private static Wire.Corner.Builder corner(Operation.Corner corner) {
+    return Wire.Corner.newBuilder()
+        .setBlock(id(corner.block()))
+        .setX(corner.x())
+        .setY(corner.y())
+        .setZ(corner.z())
+        .setRowPitch(corner.rowPitch())
+        .setSlicePitch(corner.slicePitch());
+  }
+
+  private static Wire.Extent.Builder extent(Operation.Extent extent) {
+    return Wire.Extent.newBuilder()
+        .setRowBytes(extent.rowBytes())
+        .setRows(extent.rows())
+        .setSlices(extent.slices());
+  }
+
+  private static Wire.Launch.Builder launch(Operation.Launch launch) {
+    RemoteKernel kernel = (RemoteKernel) launch.kernel();
+    Wire.Launch.Builder message =
+        Wire.Launch.newBuilder().setProgram(kernel.program()).setKernel(kernel.info().name());
+    NDRange range = launch.range();
+    boolean shifted = false;
+    for (int d = 0; d < range.dimensions(); d++) {
+      message.addGlobal(range.globalSize(d)).addOffset(range.globalOffset(d));
+      shifted |= range.globalOffset(d) != 0;
+      if (range.localSize(d) != 0) {
+        message.addLocal(range.localSize(d));
+      }
+    }
+    if (!shifted) {
+      message.clearOffset();
+    }
+    for (int i = 0; i < launch.args().length; i++) {
+      message.addArguments(argument(launch.args()[i], launch.written()[i]));
+    }
+    return message;
+  }
+
+  private static Wire.Argument.Builder argument(@Nullable Object value, boolean written) {
+    Wire.Argument.Builder argument = Wire.Argument.newBuilder();
+    if (value == null) {
+      return argument.setNullBuffer(Codec.EMPTY);
+    } else if (value instanceof RemoteBlock block) {
+      return written ? argument.setWrittenBlock(block.id()) : argument.setReadBlock(block.id());
+    } else if (value instanceof Long bytes) {
+      return argument.setLocalBytes(bytes);
+    } else if (value instanceof Sampler sampler) {
+      return argument.setSampler(Codec.encode(sampler));
+    }
+    return argument.setValue(ByteString.copyFrom((byte[]) value));
+  }
+}

@@ -1,0 +1,63 @@
+package io.clactor.internal.remote;
+
+import io.clactor.internal.driver.Driver;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The event of a remote operation, which may have been sent as several steps. */
+final class Ticket implements Driver.Signal {
+  private static final int END = 3;
+
+  private final long lastStep;
+  private long @Nullable [] times;
+  private @Nullable Runnable callback;
+  private volatile boolean ended;
+
+  Ticket(long lastStep) {
+    this.lastStep = lastStep;
+  }
+
+  long lastStep() {
+    return lastStep;
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  /** The times from the start of the first step to the end of the last. A marker's are 0. */
+  synchronized long[] times() {
+    return times == null ? new long[END + 1] : times.clone();
+  }
+
+  void onEnd(Runnable action) {
+    synchronized (this) {
+      if (!ended) {
+        callback = action;
+        return;
+      }
+    }
+    action.run();
+  }
+
+  /** Hears of each of its steps, in order. */
+  void stepEnded(long step, List<Long> stepTimes) {
+    Runnable action;
+    synchronized (this) {
+      if (!stepTimes.isEmpty()) {
+        if (times == null) {
+          times = stepTimes.stream().mapToLong(Long::longValue).toArray();
+        }
+        times[END] = Math.max(times[END], stepTimes.get(END));
+      }
+      if (step != lastStep) {
+        return;
+      }
+      ended = true;
+      action = callback;
+    }
+    if (action != null) {
+      action.run();
+    }
+  }
+}
