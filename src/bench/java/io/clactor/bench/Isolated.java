@@ -5,6 +5,8 @@ import io.clactor.error.DeviceLostException;
 import io.clactor.graph.Graph;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The device in a worker process: what that costs, and how soon it is back after a fault. */
 final class Isolated implements Workload {
@@ -32,7 +34,11 @@ final class Isolated implements Workload {
 
   @Override
   public void run(Rig rig) throws Exception {
+    Set<ProcessHandle> before = ProcessHandle.current().children().collect(Collectors.toSet());
     Subject isolated = rig.start("isolation = process");
+    Rig.check(
+        !ProcessHandle.current().children().allMatch(before::contains),
+        "no worker process started, so the faulting kernel would end this one");
     roundTrip(rig, isolated);
     requests(rig, isolated);
     recovery(rig, isolated);

@@ -21,7 +21,7 @@ final class Priorities implements Workload {
           "priority",
           "High priority amid 200 kernels of 1 ms: p99 against first come, first served",
           0.1,
-          Target.Where.GPU);
+          Target.Where.EVERYWHERE);
   private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   @Override

@@ -8,14 +8,18 @@ import java.util.Locale;
 final class Tenants implements Workload {
   private static final Target EQUAL =
       Target.limit(
-          "tenants", "Tenants weighted 3:1: error in their device time", 10, "%", Target.Where.GPU);
+          "tenants",
+          "Tenants weighted 3:1: error in their device time",
+          10,
+          "%",
+          Target.Where.EVERYWHERE);
   private static final Target UNEQUAL =
       Target.limit(
           "tenants-unequal",
           "The same, where the lighter tenant's kernels are twice as long",
           10,
           "%",
-          Target.Where.GPU);
+          Target.Where.EVERYWHERE);
 
   @Override
   public List<Target> targets() {
