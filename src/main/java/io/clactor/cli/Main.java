@@ -9,7 +9,7 @@ import picocli.CommandLine.ScopeType;
     name = "clactor",
     description = "OpenCL devices for reactive JVM services.",
     footer = "%nIn a checkout, ./clactor also has the commands bench and soak.",
-    subcommands = {DevicesCommand.class, DemoCommand.class})
+    subcommands = {DevicesCommand.class, DemoCommand.class, NodeCommand.class})
 public final class Main {
   @CommandLine.Option(
       names = {"-h", "--help"},
