@@ -21,6 +21,7 @@ final class Requests<I, O> {
   }
 
   /** The element's result, none if it is skipped, or its failure with no wrapper around it. */
+  @SuppressWarnings("CollectionUndefinedEquality") // Identity is the equality that it wants.
   CompletableFuture<Optional<O>> start(I element) {
     CompletableFuture<O> started = request(element);
     underWay.add(started);
