@@ -1,0 +1,2 @@
+#include "../base.h"
+int twice(int x) { return 2 * x; }
