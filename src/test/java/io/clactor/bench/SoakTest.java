@@ -52,7 +52,7 @@ class SoakTest {
         .singleElement()
         .asString()
         .contains("resident");
-    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, 0, 20 + i))))
+    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, 0, 20 + 2L * i))))
         .singleElement()
         .asString()
         .contains("threads");

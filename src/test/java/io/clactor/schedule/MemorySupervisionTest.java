@@ -81,9 +81,10 @@ class MemorySupervisionTest extends DeviceFixture {
   @Test
   void aForgottenScopeGivesBackItsBuffersAndItsReservation() {
     ScopeOptions all = ScopeOptions.defaults().withReservation(0, 8 * MIB);
-    forgetABuffer(device().scope(all));
-    afterCollection(() -> assertThat(device().stats().liveBuffers()).isZero());
-    CompletableFuture<Event> next = device().request(all, scope -> scope.submit(Command.marker()));
+    Device device = ownDevice("");
+    forgetABuffer(device.scope(all));
+    afterCollection(() -> assertThat(device.stats().liveBuffers()).isZero());
+    CompletableFuture<Event> next = device.request(all, scope -> scope.submit(Command.marker()));
     afterCollection(() -> assertThat(next).isCompleted());
   }
 

@@ -36,7 +36,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Request scopes: their ends, deadlines and reservations. */
@@ -55,9 +55,16 @@ class RequestTest extends DeviceFixture {
         + ", waiting-requests = 64 }";
   }
 
-  @AfterEach
-  void noReservationIsLeft() {
-    assertThat(device().request(EVERYTHING, RequestTest::nothing)).succeedsWithin(Checks.PATIENCE);
+  /**
+   * What is closed later is closed in reverse, so this check comes after the test's own buffers are
+   * closed.
+   */
+  @BeforeEach
+  void checkLaterThatNoReservationIsLeft() {
+    closeLater(
+        () ->
+            assertThat(device().request(EVERYTHING, RequestTest::nothing))
+                .succeedsWithin(Checks.PATIENCE));
   }
 
   private static CompletableFuture<String> nothing(Scope scope) {
