@@ -6,6 +6,7 @@ import io.clactor.Clactor;
 import io.clactor.error.NoDeviceException;
 import io.clactor.internal.driver.Connector;
 import io.clactor.internal.driver.jocl.OpenCl;
+import io.clactor.internal.remote.Isolation;
 import io.clactor.internal.support.Settings;
 import io.clactor.internal.support.Threads;
 import io.clactor.platform.DeviceInfo;
@@ -125,7 +126,10 @@ public final class Bootstrap implements Clactor.Builder {
             .withFallback(system == null ? ConfigFactory.load() : system.settings().config())
             .resolve();
     Settings settings = new Settings(all.getConfig("clactor"));
-    List<Connector> found = connectors != null ? connectors : OpenCl.connectors();
+    List<Connector> found =
+        connectors != null
+            ? connectors
+            : settings.isolated ? Isolation.connectors(settings.config) : OpenCl.connectors();
     List<Connector> unused = new ArrayList<>(found);
     ClactorRuntime runtime = null;
     try {
