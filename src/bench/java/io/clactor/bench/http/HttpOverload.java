@@ -24,7 +24,7 @@ import org.springframework.util.FileSystemUtils;
  * disconnect and the matrix is reloaded. Exits with 1 if a check fails.
  *
  * <p>Arguments: the seconds of overload (60), and the rows of the matrix (4,000,000 if there is a
- * GPU, which needs 8 GiB of heap and 4 GiB of temporary files; else 50,000).
+ * GPU, which needs 2 GiB of heap and 4 GiB of temporary files; else 50,000).
  */
 public final class HttpOverload {
   private static final int MAX_SECONDS = 3600;
@@ -107,6 +107,7 @@ public final class HttpOverload {
             device.info().name(),
             batching,
             capacity,
+            (double) time.toNanos() / 1e9,
             seconds,
             tally,
             heapBefore,

@@ -9,6 +9,8 @@ import java.util.Locale;
  * The outcome of one run at twice the capacity.
  *
  * @param capacity right answers a second with the service kept just busy
+ * @param offeredSeconds how long the clients sent
+ * @param seconds the time until the last response
  * @param early the peak in the first third of the run
  * @param late the peak in its last third
  */
@@ -16,6 +18,7 @@ record Report(
     String device,
     boolean batching,
     double capacity,
+    double offeredSeconds,
     double seconds,
     Tally tally,
     long heapBefore,
@@ -61,7 +64,7 @@ record Report(
   }
 
   private double offered() {
-    return (double) tally.sent.sum() / seconds;
+    return (double) tally.sent.sum() / offeredSeconds;
   }
 
   String describe() {
@@ -83,7 +86,7 @@ record Report(
         capacity,
         offered(),
         offered() / capacity,
-        seconds,
+        offeredSeconds,
         (double) tally.answered.getTotalCount() / seconds,
         (double) tally.answered.getValueAtPercentile(50) / 1e3,
         (double) tally.answered.getValueAtPercentile(99) / 1e3,

@@ -31,7 +31,7 @@ final class SearchController {
   }
 
   @PostMapping("/reload")
-  Mono<Map<String, Integer>> reload() {
+  Mono<Map<String, Long>> reload() {
     return Mono.fromCallable(() -> Map.of("rows", index.reload()))
         .subscribeOn(Schedulers.boundedElastic());
   }

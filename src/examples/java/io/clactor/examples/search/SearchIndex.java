@@ -13,9 +13,13 @@ import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;
 import io.clactor.kernel.Program;
 import io.clactor.kernel.ProgramSource;
+import io.clactor.memory.HostData;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +31,8 @@ public final class SearchIndex implements AutoCloseable {
 
   /** The hits in an answer. */
   public static final int K = 10;
+
+  private static final int ROW_BYTES = DIM * Float.BYTES;
 
   private final Path file;
   private final Resident<float[]> matrix;
@@ -42,7 +48,7 @@ public final class SearchIndex implements AutoCloseable {
             .withDefine("K", K)
             .withDefine("TILE", tile);
     Program program = device.build(source).join();
-    matrix = Resident.upload(device, FLOAT, read(file)).join();
+    matrix = Resident.uploadFrom(device, FLOAT, map(file)).join();
     batcher =
         Batcher.builder(graph(program, tile).with("matrix", matrix), "queries", FLOAT, "best", LONG)
             .requestLength(DIM)
@@ -91,7 +97,8 @@ public final class SearchIndex implements AutoCloseable {
 
   /** The keys of the best rows. It fails with {@link OverloadedException} if too many wait. */
   CompletableFuture<long[]> search(float[] query) {
-    return batcher.submit(finite("the query", query));
+    requireFinite("the query", FloatBuffer.wrap(query));
+    return batcher.submit(query);
   }
 
   /** The queries that wait for their turn on the device. */
@@ -100,45 +107,34 @@ public final class SearchIndex implements AutoCloseable {
   }
 
   /** Reads the file again, and gives its rows. Searches go on meanwhile. Blocks. */
-  synchronized int reload() throws IOException {
-    float[] values = read(file);
-    matrix.replace(values).join();
-    return values.length / DIM;
+  synchronized long reload() throws IOException {
+    HostData rows = map(file);
+    matrix.replaceFrom(rows).join();
+    return rows.byteSize() / ROW_BYTES;
   }
 
-  private static float[] read(Path file) throws IOException {
+  /** Keeps the matrix off the heap. So rename a new file into place; do not rewrite the old one. */
+  private static HostData map(Path file) throws IOException {
+    long size = Files.isRegularFile(file) ? Files.size(file) : -1;
+    if (size % ROW_BYTES != 0 || size < K * ROW_BYTES || size > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          "%s must be a file of %d or more whole rows of %d floats, under 2 GiB, but %s"
+              .formatted(
+                  file, K, DIM, size < 0 ? "there is no such file" : "has " + size + " bytes"));
+    }
     try (FileChannel channel = FileChannel.open(file)) {
-      long size = channel.size();
-      if (size % (DIM * Float.BYTES) != 0
-          || size < K * DIM * Float.BYTES
-          || size > Integer.MAX_VALUE) {
-        throw new IllegalArgumentException(
-            file
-                + " has "
-                + size
-                + " bytes; it needs "
-                + K
-                + " or more whole rows of "
-                + DIM
-                + " floats, under 2 GiB");
-      }
-      float[] values = new float[(int) (size / Float.BYTES)];
-      channel
-          .map(FileChannel.MapMode.READ_ONLY, 0, size)
-          .order(ByteOrder.LITTLE_ENDIAN)
-          .asFloatBuffer()
-          .get(values);
-      return finite(file.toString(), values);
+      ByteBuffer bytes = channel.map(FileChannel.MapMode.READ_ONLY, 0, size);
+      requireFinite(file.toString(), bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer());
+      return HostData.of(bytes);
     }
   }
 
-  private static float[] finite(String what, float[] values) {
-    for (int i = 0; i < values.length; i++) {
-      if (!Float.isFinite(values[i])) {
-        throw new IllegalArgumentException(what + " has " + values[i] + " at index " + i);
+  private static void requireFinite(String what, FloatBuffer values) {
+    for (int i = 0; i < values.limit(); i++) {
+      if (!Float.isFinite(values.get(i))) {
+        throw new IllegalArgumentException(what + " has " + values.get(i) + " at index " + i);
       }
     }
-    return values;
   }
 
   @Override

@@ -16,7 +16,7 @@ class HttpOverloadTest {
   void theExampleGivesOnlyRightAnswersAnd503s(boolean batching, @TempDir Path directory)
       throws Exception {
     Report report =
-        HttpOverload.run(new Corpus(directory, 20_003), batching, 16, Duration.ofSeconds(2));
+        HttpOverload.run(new Corpus(directory, 8_003), batching, 16, Duration.ofSeconds(2));
     assertThat(report.faults()).as(report.describe()).isEmpty();
     assertThat(report.describe()).contains("requests/s", "p99");
   }

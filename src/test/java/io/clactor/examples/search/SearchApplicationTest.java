@@ -117,6 +117,8 @@ class SearchApplicationTest {
 
   @Test
   void aBadFileLeavesTheOldMatrixInPlace() throws IOException {
+    Files.delete(matrix);
+    assertResponse("/reload", "", 400, "no such file");
     Files.write(matrix, new byte[30 * ROW_BYTES + 1]);
     assertResponse("/reload", "", 400, "whole rows");
     assertResponse("/search", QUERY, 200, "score");
