@@ -160,10 +160,13 @@ public final class Soak implements Callable<Integer> {
 
   private void round(SplittableRandom random, Workload workload) throws InterruptedException {
     Set<Twist> twists = EnumSet.noneOf(Twist.class);
-    if (random.nextInt(2) == 0) {
+    if (random.nextInt(8) > 0) {
+      twists.add(Twist.PIPELINED);
+    }
+    if (random.nextInt(4) == 0) {
       twists.add(Twist.DROPS);
     }
-    if (random.nextInt(32) == 0) {
+    if (random.nextInt(64) == 0) {
       twists.add(Twist.LARGE);
     }
     if (random.nextInt(16) == 0) {

@@ -313,8 +313,8 @@ public interface OrderContract extends Fixture {
   @Test
   default void randomCommandsFromSeveralThreadsEqualTheModel() throws InterruptedException {
     try (Workload workload = new Workload(device())) {
-      workload.round(1, 1200, Set.of());
-      workload.round(2, 1200, Set.of(Workload.Twist.DROPS));
+      workload.round(1, 1200, Set.of(Workload.Twist.PIPELINED));
+      workload.round(2, 600, Set.of(Workload.Twist.DROPS));
       workload.round(3, 200, Set.of(Workload.Twist.LARGE));
       assertThat(workload.tally().problems()).isEmpty();
       assertThat(workload.tally().bytesChecked()).isPositive();

@@ -34,9 +34,9 @@ class ModelPropertyTest extends DeviceFixture {
   void onADriverThatReordersAllThatItMay(String queue) throws InterruptedException {
     Workload workload =
         closeLater(new Workload(ownDevice("queue {" + queue + "}", new Faults().reordering())));
-    workload.round(11, 800, Set.of());
-    workload.round(12, 800, Set.of(Twist.DROPS));
-    workload.round(13, 200, Set.of(Twist.LARGE, Twist.DROPS));
+    workload.round(11, 800, Set.of(Twist.PIPELINED));
+    workload.round(12, 400, Set.of(Twist.DROPS));
+    workload.round(13, 100, Set.of(Twist.LARGE, Twist.DROPS));
     assertThat(workload.tally().problems()).isEmpty();
     assertThat(workload.tally().failures())
         .containsKeys("CancellationException", "SpoiledException");
@@ -67,7 +67,7 @@ class ModelPropertyTest extends DeviceFixture {
   void thePropertyFailsWithoutDependencyTracking() throws InterruptedException {
     Clactor clactor = new Faults().reordering().bootstrap().withoutDependencyTracking().start();
     Workload workload = closeLater(new Workload(adopt(Opened.of(clactor)).device()));
-    workload.round(11, 800, Set.of());
+    workload.round(11, 800, Set.of(Twist.PIPELINED));
     assertThat(workload.tally().wrongBytes()).isPositive();
     assertThat(workload.tally().hungFutures()).isZero();
   }

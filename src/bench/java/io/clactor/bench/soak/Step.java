@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -93,14 +94,16 @@ record Step(Kind kind, Span from, Span to, int value, byte[] data) {
   /**
    * A step on buffers of these sizes, which are multiples of 4.
    *
-   * @param longest the most bytes that it may touch, which fit twice into one of the buffers
+   * @param longest the most bytes that it may touch, which fit into one of the buffers
+   * @param prefixes whether kernels take only slices at offset 0
    */
-  static Step random(SplittableRandom random, int[] sizes, int longest) {
+  static Step random(SplittableRandom random, int[] sizes, int longest, boolean prefixes) {
     Kind kind = KINDS.get(random.nextInt(KINDS.size()));
-    int unit =
-        kind == Kind.MIX_IN_PLACE || kind == Kind.ACCUMULATE || kind == Kind.COUNT_UP ? 4 : 1;
+    boolean launch = kind == Kind.MIX_IN_PLACE || kind == Kind.ACCUMULATE || kind == Kind.COUNT_UP;
+    int unit = launch ? 4 : 1;
     int bytes = unit * random.nextInt(1, longest / unit + 1);
-    Span span = span(random, sizes, bytes, unit);
+    Supplier<Span> spans = () -> span(random, sizes, bytes, unit, launch && prefixes);
+    Span span = spans.get();
     return switch (kind) {
       case READ -> read(span);
       case WRITE -> {
@@ -108,9 +111,9 @@ record Step(Kind kind, Span from, Span to, int value, byte[] data) {
         random.nextBytes(data);
         yield new Step(kind, Span.NONE, span, 0, data);
       }
-      case COPY -> new Step(kind, span(random, sizes, bytes, unit), span, 0, NO_DATA);
+      case COPY -> new Step(kind, spans.get(), span, 0, NO_DATA);
       case ACCUMULATE -> {
-        Span from = span(random, sizes, bytes, unit);
+        Span from = spans.get();
         // Work-items would race on an overlap.
         boolean overlaps =
             from.buffer() == span.buffer()
@@ -123,12 +126,13 @@ record Step(Kind kind, Span from, Span to, int value, byte[] data) {
     };
   }
 
-  private static Span span(SplittableRandom random, int[] sizes, int bytes, int unit) {
+  private static Span span(
+      SplittableRandom random, int[] sizes, int bytes, int unit, boolean prefix) {
     int buffer;
     do {
       buffer = random.nextInt(sizes.length);
     } while (sizes[buffer] < bytes);
-    int offset = unit * random.nextInt((sizes[buffer] - bytes) / unit + 1);
+    int offset = prefix ? 0 : unit * random.nextInt((sizes[buffer] - bytes) / unit + 1);
     // An aligned slice becomes a sub-buffer, which is another path than an odd offset's.
     return new Span(buffer, random.nextInt(4) == 0 ? offset & -512 : offset, bytes);
   }

@@ -40,6 +40,11 @@ public final class Workload implements AutoCloseable {
   public enum Twist {
     /** Some commands are large enough to be staged in several chunks. */
     LARGE,
+    /**
+     * Kernels take only slices at offset 0. They need no sub-buffer or copy, so long chains are on
+     * the device at once.
+     */
+    PIPELINED,
     /** Some are cancelled, expire, or wait for a stage that fails or comes late. */
     DROPS,
     /** All are held behind a barrier until the last is submitted, and may be refused. */
@@ -105,7 +110,12 @@ public final class Workload implements AutoCloseable {
     for (int i = 0; i < commands; i++) {
       Arena arena = arenas.get(random.nextInt(ARENAS));
       boolean large = twists.contains(Twist.LARGE) && random.nextInt(16) == 0;
-      Step step = Step.random(random, arena.sizes, large ? LONGEST_LARGE : LONGEST_SMALL);
+      Step step =
+          Step.random(
+              random,
+              arena.sizes,
+              large ? LONGEST_LARGE : LONGEST_SMALL,
+              twists.contains(Twist.PIPELINED));
       Command command = step.command(arena.buffers, program);
       if (random.nextInt(16) == 0) {
         command = command.withPriority(random.nextBoolean() ? Priority.HIGH : Priority.LOW);
