@@ -184,6 +184,14 @@ class DeviceTestKitTest {
   }
 
   @Test
+  void aDeviceCanBeLostBeforeItsFirstUse() {
+    try (DeviceTestKit kit = KIT.start()) {
+      kit.loseDevice();
+      eventually(() -> assertThat(kit.device().state()).isEqualTo(DeviceState.LOST));
+    }
+  }
+
+  @Test
   void aDeviceWithRecoveryComesBack() {
     try (DeviceTestKit kit = KIT.withRecovery().start()) {
       Semaphore recoveries = new Semaphore(0);
