@@ -12,7 +12,7 @@ import javax.xml.stream.XMLStreamWriter;
 
 /** Draws each row that has a target as a bar from that target: to the right if it is met. */
 final class Chart {
-  private static final int WIDTH = 1040;
+  private static final int WIDTH = 1090;
   private static final int TOP = 76;
   private static final int ROW = 24;
   private static final int LABELS_END = 470;
@@ -57,7 +57,7 @@ final class Chart {
     text(12, 22, "start", INK, report.heading());
     text(AXIS - 8, TOP - 28, "end", FAINT, "worse than the target");
     text(AXIS + 8, TOP - 28, "start", FAINT, "better than the target");
-    text(WIDTH - 90, TOP - 10, "end", FAINT, "measured");
+    text(WIDTH - 125, TOP - 10, "end", FAINT, "measured");
     text(WIDTH - 12, TOP - 10, "end", FAINT, "target");
     for (int step = -DOUBLINGS; step <= DOUBLINGS; step++) {
       int x = AXIS + step * PER_DOUBLING;
@@ -101,7 +101,7 @@ final class Chart {
         ROW - 10,
         "fill",
         met ? "#0969da" : "#bc4c00");
-    text(WIDTH - 90, y + 16, "end", INK, target.format(value));
+    text(WIDTH - 125, y + 16, "end", INK, target.format(value));
     text(WIDTH - 12, y + 16, "end", FAINT, target.boundText());
   }
 
