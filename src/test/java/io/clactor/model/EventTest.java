@@ -16,7 +16,6 @@ import io.clactor.memory.DeviceImage;
 import io.clactor.memory.HostData;
 import io.clactor.memory.MapMode;
 import io.clactor.memory.Rect;
-import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.jocl.CL;
 import org.junit.jupiter.api.Test;
 
@@ -35,12 +35,15 @@ class EventTest extends ModelFixture {
 
   @Test
   void hasEveryCommandTypeOfOpenCl12InTheOrderOfTheirCodes() throws Exception {
+    List<Integer> codes = new ArrayList<>();
     for (CommandType type : CommandType.values()) {
-      Field constant = CL.class.getField("CL_COMMAND_" + type);
-      assertThat(constant.getInt(null)).isEqualTo(CL.CL_COMMAND_NDRANGE_KERNEL + type.ordinal());
+      codes.add(CL.class.getField("CL_COMMAND_" + type).getInt(null));
     }
-    assertThat(CommandType.values())
-        .hasSize(CL.CL_COMMAND_FILL_IMAGE - CL.CL_COMMAND_NDRANGE_KERNEL + 1);
+    assertThat(codes)
+        .isEqualTo(
+            IntStream.rangeClosed(CL.CL_COMMAND_NDRANGE_KERNEL, CL.CL_COMMAND_FILL_IMAGE)
+                .boxed()
+                .toList());
   }
 
   @Test
