@@ -6,7 +6,8 @@ import io.clactor.error.ClactorException;
 
 /**
  * Hears what happens on a device, on the completion executor. Calls about commands may come
- * concurrently and in any order; the others come one at a time, in order.
+ * concurrently with the others, and are dropped while a slow listener is 262,144 behind; the others
+ * come one at a time, in order.
  */
 public interface DeviceListener {
   /** The device has a new state. */

@@ -73,7 +73,8 @@ public interface Submitter {
   /**
    * Submits commands with no other between them, admitted all or none, and with their memory
    * reserved at once. When all have an outcome, the future gives their events in order or the first
-   * failure. Cancelling it succeeds only while none has started.
+   * failure. That failure says whether its own command may have run; others may have. Cancelling it
+   * succeeds only while none has started.
    */
   CompletableFuture<List<Event>> submitAll(List<? extends Command> commands);
 

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * buffer. An immutable value that is safe on any thread, and not for users to implement.
  *
  * <p>Arithmetic may leave the buffer and come back. Using a pointer that is outside its buffer
- * throws {@link IllegalArgumentException}, and so does a command on one that has reached the end. A
- * pointer owns nothing: once its buffer is closed, using it fails with {@link ClosedException}, as
- * using the buffer does.
+ * throws {@link IllegalArgumentException}, and so does giving a kernel one that has reached the
+ * end. A pointer owns nothing: once its buffer is closed, using it fails with {@link
+ * ClosedException}, as using the buffer does.
  *
  * <p>Pointers are equal if they point at the same byte, whatever their types. They are ordered by
  * position within the same memory, and in a fixed order between memories, with null first.

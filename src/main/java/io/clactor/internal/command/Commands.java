@@ -6,6 +6,7 @@ import io.clactor.command.NativeTask;
 import io.clactor.internal.memory.ArrayBytes;
 import io.clactor.internal.memory.HostRange;
 import io.clactor.internal.memory.HostStore;
+import io.clactor.internal.memory.Layout;
 import io.clactor.internal.memory.View;
 import io.clactor.internal.program.KernelRef;
 import io.clactor.kernel.Arg;
@@ -163,6 +164,7 @@ public final class Commands {
     for (Work.Use use : uses) {
       if (use.side().isOnDevice()) {
         checkFitsByteBuffer(use.side());
+        uses.forEach(other -> checkNotBothWritten(use, other));
       }
     }
     return new Order(new Work.Host(Objects.requireNonNull(task, "task"), uses, accessesOf(uses)));
@@ -202,6 +204,25 @@ public final class Commands {
         new Work.Nothing(
             CommandType.MARKER,
             accessesOf(List.of(new Work.Use(Side.of(memory), Access.WRITES | Access.DECLARED)))));
+  }
+
+  /**
+   * A host task gets a copy of each use, so one written back would undo the writes to the other.
+   */
+  private static void checkNotBothWritten(Work.Use a, Work.Use b) {
+    Layout x = a.side().layout();
+    Layout y = b.side().layout();
+    if ((a.mode() & b.mode() & Access.WRITES) != 0
+        && b.side().isOnDevice()
+        && a.side().allocation() == b.side().allocation()
+        && !x.equals(y)
+        && Math.max(x.offset(), y.offset()) < Math.min(x.end(), y.end())) {
+      throw new IllegalArgumentException(
+          a.side().memory()
+              + " partly overlaps "
+              + b.side().memory()
+              + ", and both may be written; mark one with Arg.in");
+    }
   }
 
   private static void checkFitsByteBuffer(Side side) {

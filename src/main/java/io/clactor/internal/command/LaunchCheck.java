@@ -167,7 +167,7 @@ final class LaunchCheck {
   private @Nullable View convertMemory(int index, Parameter parameter, @Nullable Object value) {
     Arg marked = value instanceof Arg arg && arg.memory() != null ? arg : null;
     Object memory = marked != null ? marked.memory() : value;
-    memory = memory instanceof Indirect pointer ? pointer.target() : memory;
+    memory = memory instanceof Indirect pointer ? pointer.argument() : memory;
     View view;
     if (parameter.kind() == Parameter.Kind.IMAGE) {
       view = checkImage(parameter, memory);

@@ -124,6 +124,11 @@ public interface Driver {
   /** Pins host memory with unspecified contents. Blocks. */
   Pinned pin(int bytes);
 
+  /** Pins the caller's direct memory, and keeps it reachable until it is released. Blocks. */
+  default Pinned pin(ByteBuffer direct) {
+    throw new ClactorException("only a device of this process can pin its caller's memory");
+  }
+
   /** Compiles a program or throws {@link BuildException}. Blocks. */
   Built build(ProgramSource source);
 

@@ -190,17 +190,12 @@ public final class BlockPool {
     return idleBytes;
   }
 
-  /** Releases the idle blocks on this thread, for a driver that has run out of memory. */
-  public void releaseIdle() {
-    List<DeviceBlock> blocks;
-    synchronized (this) {
-      blocks = List.copyOf(idle);
-      for (DeviceBlock block : blocks) {
-        unshelve(block);
-        all.remove(block);
-        bytes -= block.capacity;
-      }
-    }
-    blocks.forEach(DeviceBlock::release);
+  /**
+   * Releases every idle block, for a driver that has run out of memory, and then runs {@code then}
+   * on the housekeeping thread.
+   */
+  public void empty(Runnable then) {
+    trim(0);
+    housekeeping.execute(then);
   }
 }

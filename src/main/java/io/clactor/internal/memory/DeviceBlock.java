@@ -1,7 +1,8 @@
 package io.clactor.internal.memory;
 
 import io.clactor.internal.driver.Driver;
-import java.util.HashMap;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,7 @@ public final class DeviceBlock {
   final BlockPool.@Nullable Shelf shelf;
 
   long idleSince;
-  private final Map<Range, Driver.Block> subBuffers = new HashMap<>();
+  private final Map<Range, Driver.Block> subBuffers = new LinkedHashMap<>();
 
   DeviceBlock(BlockPool pool, Driver.Block block, long capacity, BlockPool.@Nullable Shelf shelf) {
     this.pool = pool;
@@ -54,8 +55,11 @@ public final class DeviceBlock {
     pool.give(this);
   }
 
+  /** NVIDIA's driver crashes unless overlapping sub-buffers go newest first. */
   void release() {
-    subBuffers.values().forEach(pool.driver::release);
+    new ArrayDeque<>(subBuffers.values())
+        .descendingIterator()
+        .forEachRemaining(pool.driver::release);
     pool.driver.release(block);
   }
 }

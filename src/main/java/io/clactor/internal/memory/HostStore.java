@@ -20,6 +20,9 @@ public interface HostStore {
   /** Copies from {@code from} into the store. */
   void write(long position, ByteBuffer from, int index, int bytes) throws IOException;
 
+  /** Throws unless its bytes up to {@code end} can be read, or else written. May block. */
+  default void check(long end, boolean write) throws IOException {}
+
   /** Whether using it may wait for a disk. */
   default boolean blocks() {
     return false;
@@ -71,6 +74,15 @@ public interface HostStore {
 
   /** A file, opened for each piece so that none is left open whatever happens to the transfer. */
   record OfFile(Path file) implements HostStore {
+    @Override
+    public void check(long end, boolean write) throws IOException {
+      if (write) {
+        FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE).close();
+      } else {
+        read(end - 1, ByteBuffer.allocate(1), 0, 1);
+      }
+    }
+
     @Override
     public void read(long position, ByteBuffer to, int index, int bytes) throws IOException {
       try (FileChannel channel = FileChannel.open(file)) {

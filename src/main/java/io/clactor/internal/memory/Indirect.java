@@ -11,4 +11,7 @@ public interface Indirect extends Memory {
    * @throws IllegalArgumentException if it is out of range
    */
   @Nullable Memory target();
+
+  /** As {@link #target}, for a kernel, which could only overrun a pointer that is at its end. */
+  @Nullable Memory argument();
 }

@@ -26,8 +26,11 @@ public final class PinnedPool {
     private final AtomicInteger holders = new AtomicInteger(1);
     private WeakReference<ByteBuffer> alias = new WeakReference<>(null);
 
-    private Loan(Driver.Pinned pinned) {
+    private final boolean reusable;
+
+    private Loan(Driver.Pinned pinned, boolean reusable) {
       this.pinned = pinned;
+      this.reusable = reusable;
     }
 
     Driver.Pinned pinned() {
@@ -94,7 +97,16 @@ public final class PinnedPool {
     for (long done = 0; done < capacity; done += ZEROS.length) {
       pinned.bytes().put((int) done, ZEROS, 0, (int) Math.min(ZEROS.length, capacity - done));
     }
-    return new Loan(pinned);
+    return new Loan(pinned, true);
+  }
+
+  /** See {@link SharedMemory#pin}. Its owner has counted it against a limit already. */
+  public Loan adopt(ByteBuffer direct) {
+    Driver.Pinned pinned = driver.pin(direct);
+    synchronized (this) {
+      bytes += pinned.bytes().capacity();
+    }
+    return new Loan(pinned, false);
   }
 
   private synchronized Driver.@Nullable Pinned reuseOrCharge(int capacity) {
@@ -125,7 +137,7 @@ public final class PinnedPool {
   }
 
   private synchronized void give(Loan loan) {
-    if (closed) {
+    if (closed || !loan.reusable) {
       discard(loan.pinned);
     } else {
       idle.addLast(new Idle(loan.pinned, System.nanoTime()));

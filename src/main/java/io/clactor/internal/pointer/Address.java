@@ -34,7 +34,15 @@ abstract class Address<A> implements Indirect {
 
   @Override
   public final @Nullable Memory target() {
-    return isNull() ? null : buffer(position.elementsForCommand(type));
+    return isNull() ? null : buffer(position.elementsLeft(type));
+  }
+
+  @Override
+  public final @Nullable Memory argument() {
+    if (!isNull() && position.view().byteSize() > 0 && byteSize() == 0) {
+      throw new IllegalArgumentException("no whole element lies between " + this + " and its end");
+    }
+    return target();
   }
 
   final long distanceFrom(Address<?> other) {

@@ -60,19 +60,6 @@ final class Position implements Comparable<Position> {
     return view == null || offset < 0 ? 0 : Math.max(0, view.byteSize() - offset) / type.byteSize();
   }
 
-  /**
-   * How many elements the pointer stands for in a command. One at the end of its buffer is refused:
-   * a kernel could do nothing with it but write out of bounds.
-   */
-  long elementsForCommand(ElementType<?> type) {
-    long left = elementsLeft(type);
-    if (view().byteSize() > 0 && left == 0) {
-      throw new IllegalArgumentException(
-          "no whole " + type + " lies between " + this + " and its end");
-    }
-    return left;
-  }
-
   /** The size of {@code length} elements from here, which must lie in the view. */
   long bytesOf(long length, ElementType<?> type) {
     long left = elementsLeft(type);

@@ -9,6 +9,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -29,8 +30,7 @@ public final class ProgramCache {
   private final Set<CompletableFuture<BuiltProgram>> unfinished = ConcurrentHashMap.newKeySet();
 
   /** The programs of other devices whose kernels were launched here. */
-  private final Map<BuiltProgram, CompletableFuture<BuiltProgram>> adopted =
-      new java.util.WeakHashMap<>();
+  private final Map<BuiltProgram, CompletableFuture<BuiltProgram>> adopted = new WeakHashMap<>();
 
   private @Nullable ClactorException closed;
 

@@ -14,6 +14,7 @@ import io.clactor.internal.memory.Heap;
 import io.clactor.internal.memory.HostRange;
 import io.clactor.internal.memory.HostStore;
 import io.clactor.internal.memory.PinnedPool;
+import io.clactor.internal.memory.SharedMemory;
 import io.clactor.internal.memory.Staging;
 import io.clactor.internal.memory.Temporaries;
 import io.clactor.internal.memory.View;
@@ -46,7 +47,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a device and its scopes do alike, each on its own account. */
-abstract class AbstractSubmitter implements Submitter, Temporaries, Account {
+abstract class AbstractSubmitter implements Submitter, Temporaries, SharedMemory, Account {
   /**
    * Up to this size, the array of a read is made at once; a larger one is made by the thread that
    * fills it.
@@ -156,6 +157,16 @@ abstract class AbstractSubmitter implements Submitter, Temporaries, Account {
       throw new IllegalArgumentException(
           "a HostBuffer holds from 0 bytes to under 2 GiB, not " + length + " elements of " + type);
     }
+    return pinned(type, length, pool -> pool.take((int) length * type.byteSize()));
+  }
+
+  @Override
+  public final CompletableFuture<HostBuffer<byte[]>> pin(ByteBuffer direct) {
+    return pinned(ElementType.BYTE, direct.remaining(), pool -> pool.adopt(direct));
+  }
+
+  private <A> CompletableFuture<HostBuffer<A>> pinned(
+      ElementType<A> type, long length, Function<PinnedPool, PinnedPool.Loan> borrow) {
     Station station = home().station;
     Outcome<HostBuffer<A>> result =
         new Outcome<>(station) {
@@ -170,7 +181,7 @@ abstract class AbstractSubmitter implements Submitter, Temporaries, Account {
             connection ->
                 connection.call(
                     () -> {
-                      PinnedPool.Loan loan = connection.pinned.take((int) length * type.byteSize());
+                      PinnedPool.Loan loan = borrow.apply(connection.pinned);
                       return own(station.heap.pinned(type, length, loan, connection.epoch));
                     }));
   }

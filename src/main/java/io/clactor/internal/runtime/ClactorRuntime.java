@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.Cancellable;
@@ -167,7 +168,12 @@ public final class ClactorRuntime implements Clactor {
                 return CompletableFuture.completedFuture(Done.done());
               }
               system.terminate();
-              return system.getWhenTerminated();
+              // An actor that is stuck in its driver never stops. Its thread is a daemon.
+              return system
+                  .getWhenTerminated()
+                  .thenApply(done -> done)
+                  .toCompletableFuture()
+                  .completeOnTimeout(Done.done(), 2, TimeUnit.SECONDS);
             });
   }
 

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CrossCopy extends Outcome<Event> {
   private static final int PIECE = 4 << 20;
+  private static final Duration FOREVER = Duration.ofDays(36_500);
 
   /** Makes all devices order such copies alike, so that two of them never wait for each other. */
   private static final Object ORDER = new Object();
@@ -57,12 +58,22 @@ final class CrossCopy extends Outcome<Event> {
     AbstractSubmitter source = submitterOf(copy.from(), caller);
     AbstractSubmitter target = submitterOf(copy.to(), caller);
     if (source == null || target == null || (source != caller && target != caller)) {
-      return CompletableFuture.failedFuture(
+      ClactorException refusal =
           new ClactorException(
               "a copy between two devices goes to one of them, and both must belong to the same open Clactor: "
                   + copy.from().memory()
                   + " to "
-                  + copy.to().memory()));
+                  + copy.to().memory());
+      if (target != null) {
+        // A write that fails in its turn spoils the bytes that the copy should have written.
+        Side nothing = Side.of(HostRange.ofPrivate(new LazyBytes(), copy.bytes()));
+        target.submit(
+            order
+                .withoutWaits()
+                .withWork(Commands.copy(nothing, copy.to(), copy.type()))
+                .after(CompletableFuture.failedFuture(refusal)));
+      }
+      return CompletableFuture.failedFuture(refusal);
     }
     long bytes = copy.bytes();
     List<Order> readOrders = new ArrayList<>();
@@ -109,8 +120,6 @@ final class CrossCopy extends Outcome<Event> {
     CompletableFuture.allOf(reads, writes).whenComplete((done, error) -> result.end(bytes));
     return result;
   }
-
-  private static final Duration FOREVER = Duration.ofDays(36_500);
 
   private static @Nullable AbstractSubmitter submitterOf(Side side, AbstractSubmitter caller) {
     return side.heap() == caller.home().station.heap

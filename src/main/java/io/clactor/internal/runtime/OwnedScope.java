@@ -11,7 +11,9 @@ import io.clactor.internal.memory.View;
 import io.clactor.internal.schedule.Task;
 import io.clactor.internal.schedule.Tenant;
 import io.clactor.internal.support.Quota;
+import io.clactor.internal.support.Threads;
 import io.clactor.memory.Mapping;
+import java.lang.ref.Cleaner;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -34,6 +36,9 @@ final class OwnedScope extends AbstractSubmitter implements Scope {
   /** Completes when it is closed and its commands have ended. It may do so on the actor. */
   final CompletableFuture<Boolean> finished = new CompletableFuture<>();
 
+  /** Gives back what it has reserved, when it is closed or forgotten. */
+  private final Cleaner.@Nullable Cleanable reservation;
+
   private volatile boolean closed;
   private volatile boolean started;
   private volatile @Nullable ClactorException dropped;
@@ -48,6 +53,17 @@ final class OwnedScope extends AbstractSubmitter implements Scope {
     this.priority = options.priority();
     this.commands = new Quota.Reservation(tenant.commands, options.reservedCommands());
     this.memory = new Quota.Reservation(tenant.memory, options.reservedBytes());
+    this.reservation =
+        options.reservedCommands() == 0 && options.reservedBytes() == 0
+            ? null
+            : Threads.CLEANER.register(this, ending(commands, memory));
+  }
+
+  private static Runnable ending(Quota.Reservation commands, Quota.Reservation memory) {
+    return () -> {
+      commands.end();
+      memory.end();
+    };
   }
 
   @Override
@@ -157,8 +173,9 @@ final class OwnedScope extends AbstractSubmitter implements Scope {
     closed = true;
     mappings.forEach(Mapping::close);
     handles.forEach(Handle::close);
-    commands.end();
-    memory.end();
+    if (reservation != null) {
+      reservation.clean();
+    }
     finishIfIdle();
   }
 }

@@ -26,6 +26,11 @@ final class Request<T> {
   private final CompletableFuture<T> result;
   private final Reservations.Ticket ticket;
   private volatile @Nullable Future<?> timer;
+  private volatile boolean succeeded;
+
+  /** Whether it is being dropped, so that what the drop fails must not reach the future first. */
+  private volatile boolean cancelling;
+
   private @Nullable OwnedScope scope;
   private @Nullable ClactorException dropped;
 
@@ -45,21 +50,24 @@ final class Request<T> {
         new CompletableFuture<>() {
           @Override
           public boolean cancel(boolean mayInterruptIfRunning) {
-            boolean open = !isDone();
-            // What the drop fails must not reach the future first.
-            cancelling = true;
-            drop(new CancelledException("the command's request was cancelled"));
-            return open ? super.cancel(false) : isCancelled();
+            if (!succeeded) {
+              cancelling = true;
+              drop(new CancelledException("the command's request was cancelled"));
+              return super.cancel(false);
+            }
+            return isCancelled();
           }
         };
   }
-
-  private volatile boolean cancelling;
 
   static <T> CompletableFuture<T> run(
       ScheduledDevice home,
       ScopeOptions options,
       Function<? super Scope, ? extends CompletionStage<T>> work) {
+    if (isOverdue(options)) {
+      return CompletableFuture.failedFuture(
+          new DeadlineException("the request's deadline had passed when it was made", false));
+    }
     Request<T> request = new Request<>(home, options, work);
     options
         .deadline()
@@ -78,6 +86,10 @@ final class Request<T> {
       request.result.completeExceptionally(refused);
     }
     return request.result;
+  }
+
+  static boolean isOverdue(ScopeOptions options) {
+    return options.deadline().filter(deadline -> Settings.nanos(deadline) == 0).isPresent();
   }
 
   private void begin(OwnedScope granted) {
@@ -100,6 +112,7 @@ final class Request<T> {
   @SuppressWarnings("NullAway") // The user's stage may complete with null, and so may the result.
   private void end(OwnedScope ended, @Nullable T value, @Nullable Throwable error) {
     if (error == null) {
+      succeeded = true;
       ended.close();
       result.complete(value);
       return;

@@ -93,7 +93,7 @@ final class Reservations {
     }
     synchronized (this) {
       OwnedScope scope =
-          waiting == 0 || home.queue.admission.refusal() != null ? attempt(ticket) : null;
+          isFirst(ticket) || home.queue.admission.refusal() != null ? attempt(ticket) : null;
       if (scope != null) {
         return scope;
       } else if (waiting >= home.station.settings.waitingRequests) {
@@ -107,6 +107,22 @@ final class Reservations {
     }
     room();
     return null;
+  }
+
+  /**
+   * Whether nobody has a better claim: all that wait are less urgent, or held by another tenant's
+   * quota.
+   */
+  private boolean isFirst(Ticket ticket) {
+    for (Set<Ticket> line : lines.values()) {
+      Ticket head = line.iterator().next();
+      Quota.Limit limit = obstacle(head);
+      if (head.line.priority.compareTo(ticket.line.priority) >= 0
+          && (head.line.tenant == ticket.line.tenant || limit == null || limit.isShared())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private void count(int change) {

@@ -294,14 +294,17 @@ final class ScheduledDevice extends AbstractSubmitter implements Device {
         .deadline()
         .ifPresent(
             deadline -> {
-              Future<?> timer =
-                  station.threads.after(
-                      Settings.nanos(deadline),
-                      () ->
-                          scope.drop(
-                              new DeadlineException(
-                                  "the scope passed its deadline of " + deadline, false)));
-              scope.finished.thenRun(() -> timer.cancel(false));
+              Runnable expire =
+                  () ->
+                      scope.drop(
+                          new DeadlineException(
+                              "the scope passed its deadline of " + deadline, false));
+              if (Request.isOverdue(options)) {
+                expire.run();
+              } else {
+                Future<?> timer = station.threads.after(Settings.nanos(deadline), expire);
+                scope.finished.thenRun(() -> timer.cancel(false));
+              }
             });
     return scope;
   }

@@ -25,6 +25,11 @@ public final class CommandQueue {
   /** How often a busy actor asks about every lane, and not just the oldest. */
   private static final long SWEEP_NANOS = 100_000;
 
+  private static final long LONGEST_TRANSFER_SPIN_NANOS = 3_000_000;
+
+  /** What a long pause of the JVM may take without the actor counting as stuck. */
+  private static final long STUCK_MARGIN_NANOS = 10_000_000_000L;
+
   private static final int MOST_TAKEN = 4096;
 
   public final Admission admission;
@@ -36,6 +41,7 @@ public final class CommandQueue {
   private final AtomicBoolean watching = new AtomicBoolean();
   private final Runnable requestPoll = () -> pollRequested = true;
   private volatile long heartbeat;
+  private volatile boolean awaitingCallback;
   private long lastWork = System.nanoTime();
   private long lastSweep = lastWork;
   private boolean pollRequested;
@@ -141,7 +147,15 @@ public final class CommandQueue {
           Objects.requireNonNull(lifecycle.current()).driver.traits().cheapCallbacks();
       if (settings.completion == Settings.Completion.POLLING
           || (settings.completion == Settings.Completion.AUTO && !cheapCallbacks)) {
-        inbox.park(Math.min(LONGEST_POLL_NANOS, idle / 16));
+        // The next part of a large transfer is due within a few milliseconds, and a park overshoots
+        // by 5% of that.
+        if (settings.spin > 0
+            && !station.sharesCores
+            && idle < Math.min(LONGEST_TRANSFER_SPIN_NANOS, dispatcher.lanes.transferNanos())) {
+          station.pause();
+        } else {
+          inbox.park(Math.min(LONGEST_POLL_NANOS, idle / 16));
+        }
         return false;
       }
       dispatcher.completions.arm(requestPoll);
@@ -151,8 +165,6 @@ public final class CommandQueue {
     }
     return inbox.sleep();
   }
-
-  private volatile boolean awaitingCallback;
 
   /** Keeps the watchdog going. It stops by itself when the device is idle. */
   private void watch() {
@@ -179,9 +191,6 @@ public final class CommandQueue {
       watch();
     }
   }
-
-  /** What a long pause of the JVM may take without the actor counting as stuck. */
-  private static final long STUCK_MARGIN_NANOS = 10_000_000_000L;
 
   /** The actor has stopped for good. */
   public void stopped() {

@@ -1,5 +1,6 @@
 package io.clactor.internal.schedule;
 
+import io.clactor.command.Priority;
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
 import io.clactor.error.DriverException;
@@ -100,7 +101,8 @@ final class Dispatcher implements Completions.Sink {
     if (task.abortion() != null) {
       graph.check(task);
       return true;
-    } else if ((graph.isContended(now, CONTENTION_NANOS) && lanes.isFullFor(task.priority))
+    } else if (((task.priority == Priority.LOW || graph.isContended(now, CONTENTION_NANOS))
+            && lanes.isFullFor(task.priority))
         || (Steps.isStaged(task) && !connection.staging.hasSmall())) {
       return false;
     } else if (!prepare(task)) {
@@ -130,7 +132,7 @@ final class Dispatcher implements Completions.Sink {
             && !allocation.isPinned()
             && access.start() < access.end()) {
           if (allocation.block == null) {
-            bind(allocation);
+            connection.blocks.bind(allocation);
           }
           if (allocation.dirty && overwrites(task, access, allocation)) {
             allocation.dirty = false;
@@ -148,26 +150,34 @@ final class Dispatcher implements Completions.Sink {
       }
       graph.reconsider(task);
     } catch (ClactorException e) {
-      graph.failed(task, failureOf(task.order, e, false));
+      if (!retries(task, e)) {
+        graph.failed(task, failureOf(task.order, e, false));
+      }
     }
     return false;
   }
 
-  private void bind(Allocation allocation) {
-    try {
-      connection.blocks.bind(allocation);
-    } catch (DriverException e) {
-      makeRoom(e);
-      connection.blocks.bind(allocation);
+  /**
+   * If more memory may cure the error, holds the task for a second try once the pool is empty, and
+   * says so.
+   */
+  private boolean retries(Task task, ClactorException error) {
+    if (task.retried
+        || !(error instanceof DriverException refused)
+        || !OUT_OF_MEMORY.contains(refused.code())) {
+      return false;
     }
-  }
-
-  /** Empties the pool if that may cure the error, and else throws it. */
-  private void makeRoom(DriverException error) {
-    if (!OUT_OF_MEMORY.contains(error.code())) {
-      throw error;
-    }
-    connection.blocks.releaseIdle();
+    task.retried = true;
+    graph.hold(task);
+    connection.blocks.empty(
+        () ->
+            station.inbox.post(
+                () -> {
+                  if (!jobs.guard.isWithdrawn()) {
+                    graph.unhold(task);
+                  }
+                }));
+    return true;
   }
 
   /** Whether a task is known to write all of a new buffer before anything can read it. */
@@ -205,6 +215,9 @@ final class Dispatcher implements Completions.Sink {
 
   /** Takes a task out of its caller's reach. If it returns false, the task has failed instead. */
   private boolean start(Task task) {
+    if (task.retried && task.hasStarted()) {
+      return true;
+    }
     task.dispatchedAt = System.nanoTime();
     if (task.step == null
         && task.order.deadline() >= 0
@@ -227,20 +240,21 @@ final class Dispatcher implements Completions.Sink {
             ? followerOf(task)
             : null;
     try {
-      try {
-        lanes.issue(task, lane, steps.operationOf(task), next != null, now);
-      } catch (DriverException e) {
-        makeRoom(e);
-        lanes.issue(task, lane, steps.operationOf(task), next != null, now);
-      }
+      lanes.issue(task, lane, steps.operationOf(task), next != null, now);
     } catch (ClactorException e) {
       steps.unstage(task, false);
-      if (task.step != null) {
+      if (retries(task, e)) {
+        return;
+      } else if (task.step != null) {
+        task.phase = Task.Phase.DONE;
         task.step.job().refused(task.step, e);
       } else {
         graph.failed(task, failureOf(task.order, e, false));
       }
       return;
+    }
+    if (task.step != null) {
+      task.step.job().issued(task.step);
     }
     task.tenant.charge(task.estimate);
     follower = next;

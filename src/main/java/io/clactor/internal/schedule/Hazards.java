@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,7 @@ final class Hazards {
   private final Function<Task, Task> newFence;
 
   /** Arrays hash by identity, and are weak keys so that a mark keeps none alive. */
-  private final Map<Object, Ledger> arrays = new java.util.WeakHashMap<>();
+  private final Map<Object, Ledger> arrays = new WeakHashMap<>();
 
   private final Map<Object, Ledger> files = new LinkedHashMap<>();
 

@@ -8,6 +8,7 @@ import io.clactor.internal.driver.Operation;
 import io.clactor.internal.memory.DeviceBlock;
 import io.clactor.internal.memory.Staging;
 import io.clactor.internal.support.Threads;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -32,19 +33,23 @@ final class Job {
     void run() throws Exception;
   }
 
+  /** How often to try to undo a mapping that the driver will not undo. */
+  private static final int MOST_UNMAPPINGS = 3;
+
   final Task task;
   final Order order;
   final Jobs jobs;
   private final List<DeviceBlock> scratch = new ArrayList<>();
   private final Set<Staging.Piece> chunks = Collections.newSetFromMap(new IdentityHashMap<>(4));
   private int underWay;
+  private int unmappings;
   private @Nullable Throwable failure;
 
   /** Whether it may have changed anything. */
   private boolean touched;
 
-  /** What must be enqueued at the end, even after a failure. */
-  @Nullable Operation last;
+  /** The mapping that it has asked for, which must be undone even after a failure. */
+  Operation.@Nullable Mapped mapping;
 
   private int lane = -1;
   private long deviceNanos;
@@ -70,12 +75,24 @@ final class Job {
     if (underWay > 0) {
       return;
     }
-    Operation closing = last;
-    if (closing != null) {
-      last = null;
+    Operation closing = unmapping();
+    if (closing != null && unmappings++ < MOST_UNMAPPINGS) {
       onDevice(closing, 0, () -> {});
     } else {
       end();
+    }
+  }
+
+  /** What undoes its mapping, if the driver has made one. */
+  @Nullable Operation unmapping() {
+    ByteBuffer view = mapping == null ? null : mapping.result().get();
+    return mapping == null || view == null ? null : new Operation.Unmapped(mapping.block(), view);
+  }
+
+  /** One of its steps is on the device. */
+  void issued(Step step) {
+    if (step.operation instanceof Operation.Unmapped) {
+      mapping = null;
     }
   }
 
@@ -221,6 +238,9 @@ final class Job {
   }
 
   private void end() {
+    if (unmapping() != null) {
+      throw new DeviceFault("a buffer could not be unmapped", null);
+    }
     releaseScratch();
     chunks.forEach(jobs.connection.staging::give);
     jobs.ended(this);

@@ -74,6 +74,7 @@ final class Lanes {
   private final long[] nanosByPriority = new long[Priority.values().length];
   private final int[] stepsByPriority = new int[Priority.values().length];
   private @Nullable Run open;
+  private long transferNanos;
 
   Lanes(Station station, Connection connection) {
     driver = connection.driver;
@@ -92,11 +93,9 @@ final class Lanes {
   boolean isFullFor(Priority priority) {
     long nanos = 0;
     int steps = 0;
-    for (Priority other : new Priority[] {Priority.LOW, Priority.NORMAL, Priority.HIGH}) {
-      if (other.compareTo(priority) >= 0) {
-        nanos += nanosByPriority[slot(other)];
-        steps += stepsByPriority[slot(other)];
-      }
+    for (int slot = slot(priority); slot < stepsByPriority.length; slot++) {
+      nanos += nanosByPriority[slot];
+      steps += stepsByPriority[slot];
     }
     return steps >= leastSteps && nanos >= CONTENDED_NANOS;
   }
@@ -163,6 +162,10 @@ final class Lanes {
     task.run = run;
     lane.tail = task;
     count(run, 1, task.estimate);
+    if (task.kernel == null) {
+      run.transferNanos += task.estimate;
+      transferNanos += task.estimate;
+    }
   }
 
   private void collectWaits(Task task, Lane lane, Run run) {
@@ -223,6 +226,7 @@ final class Lanes {
   void remove(Run run) {
     Lane lane = run.lane;
     lane.runs.remove();
+    transferNanos -= run.transferNanos;
     count(run, -run.tasks.size(), -run.estimate);
     if (lane.runs.isEmpty()) {
       lane.tail = null;
@@ -236,6 +240,14 @@ final class Lanes {
     run.lane.backlog += nanos;
     stepsByPriority[slot(run.priority)] += steps;
     nanosByPriority[slot(run.priority)] += nanos;
+  }
+
+  /**
+   * The estimated time of the steps that only move bytes, which unlike a kernel's is sure to be
+   * near the truth.
+   */
+  long transferNanos() {
+    return transferNanos;
   }
 
   /** The runs on the device. */

@@ -12,7 +12,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -21,10 +21,12 @@ import org.slf4j.LoggerFactory;
 /** Tells a device's listeners what happens, on the completion executor. Any thread may call it. */
 public final class Listeners {
   private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
+  private static final int MOST_REPORTS = 1 << 18;
 
   private final List<DeviceListener> all = new CopyOnWriteArrayList<>();
-  private final Queue<Event> events = new ConcurrentLinkedQueue<>();
-  private final AtomicBoolean draining = new AtomicBoolean();
+  private final Queue<Consumer<DeviceListener>> reports = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger backlog = new AtomicInteger();
+  private final AtomicLong dropped = new AtomicLong();
   private final AtomicLong errors = new AtomicLong();
   private final Threads threads;
   private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
@@ -50,29 +52,36 @@ public final class Listeners {
 
   void completed(Event event) {
     if (!all.isEmpty()) {
-      events.add(event);
-      if (draining.compareAndSet(false, true)) {
-        threads.complete(this::drain);
-      }
+      report(listener -> listener.commandCompleted(event));
     }
-  }
-
-  private void drain() {
-    do {
-      for (Event next = events.poll(); next != null; next = events.poll()) {
-        Event event = next;
-        tell(listener -> listener.commandCompleted(event));
-      }
-      draining.set(false);
-    } while (!events.isEmpty() && draining.compareAndSet(false, true));
   }
 
   void failed(Order order, ClactorException failure) {
     if (!all.isEmpty()) {
       CommandType type = order.type();
       String name = order.name();
-      threads.complete(() -> tell(listener -> listener.commandFailed(type, name, failure)));
+      report(listener -> listener.commandFailed(type, name, failure));
     }
+  }
+
+  private void report(Consumer<DeviceListener> call) {
+    if (backlog.get() >= MOST_REPORTS) {
+      long count = dropped.incrementAndGet();
+      if (Long.bitCount(count) == 1) {
+        LOG.warn("A DeviceListener is too slow; {} reports of commands have been dropped", count);
+      }
+      return;
+    }
+    reports.add(call);
+    if (backlog.getAndIncrement() == 0) {
+      threads.complete(this::drain);
+    }
+  }
+
+  private void drain() {
+    do {
+      tell(reports.remove());
+    } while (backlog.decrementAndGet() > 0);
   }
 
   private void tell(Consumer<DeviceListener> call) {

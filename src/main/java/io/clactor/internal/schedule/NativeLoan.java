@@ -1,12 +1,14 @@
 package io.clactor.internal.schedule;
 
 import io.clactor.command.NativeTask;
+import io.clactor.error.ClosedException;
 import io.clactor.internal.command.Access;
 import io.clactor.internal.command.Work;
 import io.clactor.internal.driver.Driver;
 import io.clactor.internal.memory.View;
 import io.clactor.memory.DeviceBuffer;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_context;
@@ -19,16 +21,25 @@ record NativeLoan(
     cl_device_id device,
     cl_command_queue queue,
     Function<Driver.Block, cl_mem> natives,
-    List<Access> declared)
+    List<Access> declared,
+    AtomicBoolean ended)
     implements NativeTask.Handles {
   static void run(Job job, Work.Lend lend) {
     Connection connection = job.jobs.connection;
     job.calling(
         () ->
             connection.lend(
-                (context, device, queue, natives) ->
+                (context, device, queue, natives) -> {
+                  AtomicBoolean ended = new AtomicBoolean();
+                  try {
                     lend.task()
-                        .run(new NativeLoan(context, device, queue, natives, lend.accesses()))),
+                        .run(
+                            new NativeLoan(
+                                context, device, queue, natives, lend.accesses(), ended));
+                  } finally {
+                    ended.set(true);
+                  }
+                }),
         () -> {});
   }
 
@@ -49,6 +60,9 @@ record NativeLoan(
   }
 
   private View checked(DeviceBuffer<?> buffer) {
+    if (ended.get()) {
+      throw new ClosedException("the handles of Command.lend are valid only while its task runs");
+    }
     for (Access access : declared) {
       if (buffer instanceof View view
           && access.resource() == view.allocation()

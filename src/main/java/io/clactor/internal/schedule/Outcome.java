@@ -125,6 +125,7 @@ public class Outcome<T> extends CompletableFuture<T> {
       if (withdraw(new CancelledException("the command was cancelled"))) {
         return super.cancel(false);
       }
+      cancelling = false;
     }
     return isCancelled();
   }

@@ -29,7 +29,11 @@ final class Plans {
   static void begin(Job job) {
     Work work = job.order.work();
     if (work instanceof Work.Copy copy) {
-      copy(job, copy);
+      if (isFile(copy.from()) || isFile(copy.to())) {
+        job.copying(true, () -> checkFiles(copy), () -> copy(job, copy));
+      } else {
+        copy(job, copy);
+      }
     } else if (work instanceof Work.Launch launch) {
       launchOnCopies(job, launch);
     } else if (work instanceof Work.Host host) {
@@ -44,6 +48,20 @@ final class Plans {
           (buffers, then) -> job.awaiting(mapped.borrower().apply(buffers.get(0)), then));
     } else {
       NativeLoan.run(job, (Work.Lend) work);
+    }
+  }
+
+  private static boolean isFile(Side side) {
+    return !side.isOnDevice() && side.store().blocks();
+  }
+
+  /** Finds a missing or short file before anything is touched. */
+  private static void checkFiles(Work.Copy copy) throws IOException {
+    if (isFile(copy.from())) {
+      copy.from().store().check(copy.from().layout().end(), false);
+    }
+    if (isFile(copy.to())) {
+      copy.to().store().check(copy.to().layout().end(), true);
     }
   }
 

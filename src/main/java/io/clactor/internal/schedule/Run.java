@@ -26,6 +26,7 @@ final class Run {
 
   Driver.@Nullable Signal end;
   long estimate;
+  long transferNanos;
   boolean armed;
   boolean retired;
 

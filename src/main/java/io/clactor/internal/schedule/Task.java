@@ -132,6 +132,9 @@ public final class Task {
   /** Whether its memory is bound and any zeroing is ahead of it. */
   boolean prepared;
 
+  /** Whether the driver has once refused it for want of memory. */
+  boolean retried;
+
   /** Whether it stands in for the zeroing of a new buffer, which is due again if it fails. */
   boolean zeroes;
 

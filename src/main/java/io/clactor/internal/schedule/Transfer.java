@@ -14,8 +14,8 @@ import java.util.concurrent.atomic.AtomicReference;
  * the device transfers.
  */
 final class Transfer {
-  /** The least that a worker copies at a time from mapped memory. */
-  private static final int LEAST_PART = 1 << 20;
+  /** How much of mapped memory a worker copies at a time. */
+  private static final long MAPPED_PART = 4 << 20;
 
   private final Job job;
   private final Boxes.Place place;
@@ -69,12 +69,14 @@ final class Transfer {
 
   private void map() {
     AtomicReference<ByteBuffer> mapped = new AtomicReference<>();
+    Operation.Mapped mapping = new Operation.Mapped(place.block(), (int) bytes, toDevice, mapped);
+    job.mapping = mapping;
     job.onDevice(
-        new Operation.Mapped(place.block(), (int) bytes, toDevice, mapped),
+        mapping,
         0,
         () -> {
           ByteBuffer view = Objects.requireNonNull(mapped.get());
-          job.last = new Operation.Unmapped(place.block(), view);
+
           ByteBuffer ordered = view.duplicate().order(job.task.station.queue.device().byteOrder());
           for (int i = 0; i < threads; i++) {
             copyNext(ordered);
@@ -85,7 +87,7 @@ final class Transfer {
   private void copyNext(ByteBuffer mapped) {
     if (position < bytes) {
       int start = (int) position;
-      int length = (int) Math.min(4L * LEAST_PART, bytes - position);
+      int length = (int) Math.min(MAPPED_PART, bytes - position);
       position += length;
       job.copying(
           store.blocks(),

@@ -3,6 +3,7 @@ package io.clactor.internal.schedule;
 import io.clactor.error.ClactorException;
 import io.clactor.internal.command.Work;
 import io.clactor.internal.driver.Driver;
+import io.clactor.internal.driver.Operation;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -56,7 +57,7 @@ final class Wreck {
   boolean isIdle() {
     return runs.isEmpty()
         && jobs.stream()
-            .allMatch(job -> job.last == null && !(job.order.work() instanceof Work.Lend));
+            .allMatch(job -> job.unmapping() == null && !(job.order.work() instanceof Work.Lend));
   }
 
   void adopt(List<TaskGraph.Orphan> started) {
@@ -73,8 +74,9 @@ final class Wreck {
       connection.awaitLoans();
       connection.finish();
       for (Job job : jobs) {
-        if (job.last != null) {
-          driver.enqueue(connection.queues.get(0), job.last, List.of(), false);
+        Operation unmapping = job.unmapping();
+        if (unmapping != null) {
+          driver.enqueue(connection.queues.get(0), unmapping, List.of(), false);
         }
       }
       connection.finish();

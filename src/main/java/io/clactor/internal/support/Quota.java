@@ -58,6 +58,7 @@ public abstract class Quota {
       Limit refused = wider == null ? null : wider.take(amount);
       if (refused != null) {
         used.addAndGet(-amount);
+        refused.onRoom.run();
       }
       return refused;
     }

@@ -7,6 +7,7 @@ import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MemoryFlag;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import org.jocl.CL;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +70,12 @@ final class JoclDriver implements Driver {
 
   @Override
   public Pinned pin(int bytes) {
-    return PinnedMemory.pin(context, bytes);
+    return PinnedMemory.pin(context, bytes, null);
+  }
+
+  @Override
+  public Pinned pin(ByteBuffer direct) {
+    return PinnedMemory.pin(context, direct.remaining(), direct.slice());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.clactor.internal.driver.jocl;
 
+import io.clactor.error.DriverException;
 import io.clactor.internal.driver.Driver;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MemoryFlag;
@@ -51,14 +52,22 @@ final class NativeBlock implements Driver.Block {
     description.image_width = width;
     description.image_height = height;
     description.image_depth = Math.max(1, depth);
-    cl_mem handle =
-        Call.CREATE_IMAGE.create(
-            cl_mem.class,
-            context.handle(),
-            bits(flags),
-            ImageFormats.encode(format),
-            description,
-            null);
+    cl_mem handle;
+    try {
+      handle =
+          Call.CREATE_IMAGE.create(
+              cl_mem.class,
+              context.handle(),
+              bits(flags),
+              ImageFormats.encode(format),
+              description,
+              null);
+    } catch (DriverException e) {
+      throw new DriverException(
+          "making an image of " + format + " (Device.imageFormats lists the supported ones)",
+          e,
+          false);
+    }
     return new NativeBlock(
         handle, new Shape(format.pixelBytes(), width, height, description.image_depth), null);
   }

@@ -1,5 +1,7 @@
 package io.clactor.internal.driver.jocl;
 
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Platform;
 import io.clactor.error.NoDeviceException;
 import io.clactor.internal.driver.Connector;
 import io.clactor.platform.PlatformInfo;
@@ -58,6 +60,7 @@ public final class OpenCl {
     if (found == null) {
       try {
         JoclLibrary.load();
+        widenNvidia();
         found = SignalGuard.around(Discovery::run);
       } catch (LinkageError e) {
         throw new NoDeviceException(
@@ -69,6 +72,18 @@ public final class OpenCl {
       }
     }
     return found;
+  }
+
+  /**
+   * NVIDIA maps all queues to 8 hardware channels, and an event holds up its whole channel. A
+   * user's own value stays.
+   */
+  private static void widenNvidia() {
+    if (Platform.isLinux()) {
+      NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
+          .getFunction("setenv")
+          .invokeInt(new Object[] {"CUDA_DEVICE_MAX_CONNECTIONS", "32", 0});
+    }
   }
 
   private static String loaderSettings() {

@@ -5,10 +5,12 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jocl.CL;
+import org.jocl.Pointer;
 import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A host-allocated buffer that stays mapped, which is how OpenCL pins. It keeps its context alive.
+ * A buffer in host memory that stays mapped, which is how OpenCL pins. It keeps its context alive.
  */
 final class PinnedMemory implements Driver.Pinned {
   private final Context context;
@@ -24,7 +26,7 @@ final class PinnedMemory implements Driver.Pinned {
     this.address = Addresses.of(bytes);
   }
 
-  static PinnedMemory pin(Context context, int size) {
+  static PinnedMemory pin(Context context, int size, @Nullable ByteBuffer host) {
     context.retain();
     cl_mem handle = null;
     try {
@@ -32,9 +34,10 @@ final class PinnedMemory implements Driver.Pinned {
           Call.CREATE_BUFFER.create(
               cl_mem.class,
               context.handle(),
-              CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR,
+              CL.CL_MEM_READ_WRITE
+                  | (host == null ? CL.CL_MEM_ALLOC_HOST_PTR : CL.CL_MEM_USE_HOST_PTR),
               size,
-              null);
+              host == null ? null : Pointer.to(host));
       ByteBuffer bytes =
           Call.MAP_BUFFER.create(
               ByteBuffer.class,
@@ -47,7 +50,9 @@ final class PinnedMemory implements Driver.Pinned {
               0,
               null,
               null);
-      return new PinnedMemory(context, handle, bytes);
+      // The mapping of the caller's memory has its address, and the caller's buffer keeps it
+      // allocated.
+      return new PinnedMemory(context, handle, host == null ? bytes : host);
     } catch (RuntimeException e) {
       if (handle != null) {
         Call.RELEASE_MEMORY.code(handle);

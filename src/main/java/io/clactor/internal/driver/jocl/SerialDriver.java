@@ -7,6 +7,7 @@ import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MemoryFlag;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -110,6 +111,11 @@ final class SerialDriver implements Driver {
   @Override
   public Pinned pin(int bytes) {
     return new SerialPinned(get(() -> driver.pin(bytes)));
+  }
+
+  @Override
+  public Pinned pin(ByteBuffer direct) {
+    return new SerialPinned(get(() -> driver.pin(direct)));
   }
 
   @Override
