@@ -36,10 +36,9 @@ class SupervisionTest extends ActorFixture {
   /** What an owner actor is to do with its context. */
   private interface Errand extends Consumer<ActorContext<?>> {}
 
-  private static final Errand FAIL =
-      context -> {
-        throw new IllegalStateException("the owner fails, as the test wants");
-      };
+  private static void fail(ActorContext<?> context) {
+    throw new IllegalStateException(context.getSelf() + " fails, as the test wants");
+  }
 
   private ActorRef<Errand> spawnOwner() {
     Behavior<Errand> owner =
@@ -154,12 +153,12 @@ class SupervisionTest extends ActorFixture {
   void anOwnersBuffersAreFreedWhenItRestarts() {
     ActorRef<Errand> owner = spawnOwner();
     DeviceBuffer<int[]> before = allocateFor(owner);
-    owner.tell(FAIL);
+    owner.tell(SupervisionTest::fail);
     DeviceBuffer<int[]> after = allocateFor(owner);
 
     eventually(() -> assertThat(before.isOpen()).isFalse());
     assertThat(read(after)).containsOnly(0);
-    owner.tell(FAIL);
+    owner.tell(SupervisionTest::fail);
   }
 
   @Test
@@ -170,7 +169,7 @@ class SupervisionTest extends ActorFixture {
       owner.tell(
           context -> {
             device().actor().tell(DeviceMessage.allocate(ElementType.INT, 8, context, probe.ref()));
-            FAIL.accept(context);
+            fail(context);
           });
     }
     List<StatusReply<DeviceBuffer<int[]>>> replies = probe.receiveSeveralMessages(20);
@@ -193,7 +192,8 @@ class SupervisionTest extends ActorFixture {
   @Test
   void anOwnersScopeIsCancelledWhenItStopsOrRestarts() {
     for (Consumer<ActorRef<Errand>> end :
-        List.<Consumer<ActorRef<Errand>>>of(testKit::stop, owner -> owner.tell(FAIL))) {
+        List.<Consumer<ActorRef<Errand>>>of(
+            testKit::stop, owner -> owner.tell(SupervisionTest::fail))) {
       ActorRef<Errand> owner = spawnOwner();
       Scope scope = scopeFor(owner);
       DeviceBuffer<int[]> x = scope.allocate(ElementType.INT, 8);

@@ -48,7 +48,7 @@ class SoakTest {
         .singleElement()
         .asString()
         .contains("heap");
-    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, 10 * i * MIB, 20))))
+    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, MIB * 10 * i, 20))))
         .singleElement()
         .asString()
         .contains("resident");
@@ -64,7 +64,8 @@ class SoakTest {
             Footprint.growth(
                 samples(
                     i ->
-                        new Footprint(Math.min(i, 4) * 50 * MIB, (i == 18 ? 900 : 300) * MIB, 20))))
+                        new Footprint(
+                            Math.min(i, 4) * 50L * MIB, (i == 18 ? 900 : 300) * MIB, 20))))
         .isEmpty();
   }
 

@@ -79,7 +79,7 @@ public interface BoundsContract extends Fixture {
     Device device =
         ownDevice("limits { device-memory = 1MiB, staged-bytes = 1MiB, pinned-memory = 1MiB }");
     int quarter = 1 << 16;
-    try (DeviceBuffer<int[]> all = device.allocate(ElementType.INT, 4 * quarter)) {
+    try (DeviceBuffer<int[]> all = device.allocate(ElementType.INT, 4L * quarter)) {
       assertThat(device.stats().openBytes()).isEqualTo(all.byteSize());
       assertThatThrownBy(() -> device.allocate(ElementType.BYTE, 1))
           .isInstanceOfSatisfying(
@@ -106,14 +106,14 @@ public interface BoundsContract extends Fixture {
       assertThat(device.stats().stagedBytes()).isLessThanOrEqualTo(1 << 20);
     }
 
-    try (HostBuffer<int[]> pinned = device.allocateHost(ElementType.INT, 4 * quarter).join()) {
+    try (HostBuffer<int[]> pinned = device.allocateHost(ElementType.INT, 4L * quarter).join()) {
       assertThat(device.stats().pinnedBytes()).isEqualTo(pinned.byteSize());
       assertThat(
               failure(device.allocateHost(ElementType.INT, quarter), OverloadedException.class)
                   .setting())
           .isEqualTo("clactor.limits.pinned-memory");
     }
-    device.allocateHost(ElementType.INT, 3 * quarter).join().close();
+    device.allocateHost(ElementType.INT, 3L * quarter).join().close();
   }
 
   @Test

@@ -135,7 +135,7 @@ public interface LifetimeContract extends Fixture {
     for (int i = 0; i < 20; i++) {
       DeviceBuffer<int[]> x = ints(64);
       for (int part = 0; part < 4; part++) {
-        submit(Command.write(x.slice(16 * part, 16), counting(16 * part, 16)));
+        submit(Command.write(x.slice(16L * part, 16), counting(16 * part, 16)));
       }
       assertThat(read(x)).isEqualTo(counting(0, 64));
     }

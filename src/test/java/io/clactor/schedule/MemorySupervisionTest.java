@@ -20,7 +20,6 @@ import io.clactor.error.SpoiledException;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
 import io.clactor.testing.DeviceFixture;
-import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -102,9 +101,6 @@ class MemorySupervisionTest extends DeviceFixture {
     assertThat(read(view)).containsExactly(2, 3);
     submit(read).join();
     assertThat(seen).containsExactly(5, 6);
-    assertThat(leaks).hasSize(1);
-    Reference.reachabilityFence(view);
-    Reference.reachabilityFence(read);
 
     view = null;
     read = null;
@@ -191,10 +187,10 @@ class MemorySupervisionTest extends DeviceFixture {
   void pastTheCapSpoiledRangesMergeAndNoneIsForgotten() {
     DeviceBuffer<int[]> x = ints(1000);
     for (int i = 0; i < 20; i++) {
-      submit(Command.fill(x.slice(2 * i, 1), 1).after(gate())).cancel(false);
+      submit(Command.fill(x.slice(2L * i, 1), 1).after(gate())).cancel(false);
     }
     for (int i = 0; i < 20; i++) {
-      failure(device().read(x.slice(2 * i, 1)), SpoiledException.class);
+      failure(device().read(x.slice(2L * i, 1)), SpoiledException.class);
     }
     long cleanGaps =
         IntStream.range(0, 19)

@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.function.IntBinaryOperator;
+import java.util.stream.IntStream;
 
 /** Buffers in plain Java, on which steps run one by one. For one thread. */
 final class Model {
@@ -49,9 +50,13 @@ final class Model {
         }
       }
       case WRITE -> target.put(to.offset(), step.data());
-      case COPY ->
-          System.arraycopy(source.array(), from.offset(), target.array(), to.offset(), to.bytes());
-      case FILL -> Arrays.fill(target.array(), to.offset(), to.end(), (byte) step.value());
+      case COPY -> {
+        byte[] between = new byte[to.bytes()];
+        source.get(from.offset(), between);
+        target.put(to.offset(), between);
+      }
+      case FILL ->
+          IntStream.range(to.offset(), to.end()).forEach(i -> target.put(i, (byte) step.value()));
       case HOST_INVERT -> Step.invert(target.slice(to.offset(), to.bytes()));
       case MIX_IN_PLACE -> update(to, (i, old) -> old * 31 + step.value());
       case ACCUMULATE -> update(to, (i, old) -> old * 3 + source.getInt(from.offset() + 4 * i));
