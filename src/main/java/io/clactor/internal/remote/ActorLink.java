@@ -2,18 +2,17 @@ package io.clactor.internal.remote;
 
 import java.nio.ByteBuffer;
 import org.apache.pekko.actor.ActorRef;
-import org.apache.pekko.actor.NoSerializationVerificationNeeded;
 
 /** A link whose work is done by a {@link LinkActor}. Its messages never leave this JVM. */
 record ActorLink(ActorRef actor) implements Link {
   /** Gives the actor its receiver, and must come before anything else. */
-  record Attach(Link.Receiver receiver) implements NoSerializationVerificationNeeded {}
+  record Attach(Link.Receiver receiver) implements LocalMessage {}
 
-  record Send(ByteBuffer frames) implements NoSerializationVerificationNeeded {}
+  record Send(ByteBuffer frames) implements LocalMessage {}
 
-  record Run(Runnable task) implements NoSerializationVerificationNeeded {}
+  record Run(Runnable task) implements LocalMessage {}
 
-  enum Close implements NoSerializationVerificationNeeded {
+  enum Close implements LocalMessage {
     INSTANCE
   }
 

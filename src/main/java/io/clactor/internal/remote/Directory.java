@@ -13,7 +13,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.ActorRef;
-import org.apache.pekko.actor.NoSerializationVerificationNeeded;
 import org.apache.pekko.actor.PoisonPill;
 import org.apache.pekko.actor.Props;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -35,7 +34,7 @@ public final class Directory extends PacketActor {
     void gone(Connector connector);
   }
 
-  private enum Retry implements NoSerializationVerificationNeeded {
+  private enum Retry implements LocalMessage {
     INSTANCE
   }
 

@@ -8,7 +8,6 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Objects;
 import org.apache.pekko.actor.ActorRef;
-import org.apache.pekko.actor.NoSerializationVerificationNeeded;
 import org.apache.pekko.actor.Props;
 import org.apache.pekko.actor.Terminated;
 import org.apache.pekko.actor.typed.javadsl.Receive;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * closed session or a removed member, and it has a timer only while something is unacknowledged.
  */
 final class LinkActor extends PacketActor {
-  private enum Signal implements NoSerializationVerificationNeeded {
+  private enum Signal implements LocalMessage {
     TICK,
     FLUSH
   }
