@@ -1,0 +1,54 @@
+package io.clactor.cluster;
+
+import static io.clactor.testing.Checks.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.typesafe.config.ConfigFactory;
+import io.clactor.Device;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.typed.Join;
+
+/** Cluster members in this JVM, on free ports of loopback. */
+public final class Members implements AutoCloseable {
+  /** Gossip that is quicker than Pekko's defaults. */
+  public static final String SETTINGS =
+      """
+      pekko {
+        loglevel = error
+        remote.artery.canonical.port = 0
+        cluster {
+          gossip-interval = 100ms
+          leader-actions-interval = 100ms
+          periodic-tasks-initial-delay = 100ms
+          typed.receptionist.distributed-data { gossip-interval = 100ms, notify-subscribers-interval = 50ms }
+        }
+      }
+      """;
+
+  private final List<ActorSystem<Void>> systems = new ArrayList<>();
+
+  /** Starts a member that joins the first one. */
+  public ActorSystem<Void> start(String settings) {
+    ActorSystem<Void> system =
+        DeviceCluster.startSystem(ConfigFactory.parseString(SETTINGS + settings));
+    systems.add(system);
+    Cluster.get(system).manager().tell(Join.create(systems.get(0).address()));
+    return system;
+  }
+
+  /** Waits until exactly this many devices are known. */
+  public static List<Device> await(RemoteDevices remote, int count) {
+    eventually(() -> assertThat(remote.devices()).hasSize(count));
+    return remote.devices();
+  }
+
+  @Override
+  public void close() {
+    systems.forEach(ActorSystem::terminate);
+    systems.forEach(system -> system.getWhenTerminated().toCompletableFuture().join());
+    systems.clear();
+  }
+}
