@@ -83,7 +83,7 @@ public final class HttpOverload {
                 service.getEnvironment().getRequiredProperty("local.server.port", Integer.class))) {
       Device device = service.getBean(Clactor.class).device();
       double capacity = capacity(clients, maxWaiting, time.dividedBy(6));
-      DeviceStats before = idle(device);
+      DeviceStats before = idle(device, Long.MAX_VALUE);
       long heapBefore = Usage.liveHeap();
 
       List<Usage> samples = new CopyOnWriteArrayList<>();
@@ -101,7 +101,7 @@ public final class HttpOverload {
         List<Usage> all = List.copyOf(samples);
         reload.join();
         requireRight(clients.saturate(1, Duration.ZERO));
-        DeviceStats after = idle(device);
+        DeviceStats after = idle(device, Usage.bytesInUse(before));
         int third = (all.size() + 2) / 3;
         return new Report(
             device.info().name(),
@@ -141,10 +141,15 @@ public final class HttpOverload {
     return tally;
   }
 
-  /** The figures once the requests of clients that hung up have ended, or after ten seconds. */
-  private static DeviceStats idle(Device device) throws InterruptedException {
+  /** The figures once all work has ended and its memory is given back, or after ten seconds. */
+  private static DeviceStats idle(Device device, long bytesInUse) throws InterruptedException {
     DeviceStats stats = device.stats();
-    for (int i = 0; i < 1000 && (stats.pendingCommands() > 0 || stats.liveBuffers() > 1); i++) {
+    for (int i = 0;
+        i < 1000
+            && (stats.pendingCommands() > 0
+                || stats.liveBuffers() > 1
+                || Usage.bytesInUse(stats) > bytesInUse);
+        i++) {
       Thread.sleep(10);
       stats = device.stats();
     }

@@ -41,7 +41,10 @@ record Report(
     if (heapAfter > heapBefore + 32 * MIB) {
       faults.add("the heap grew");
     }
-    if (late.deviceBytes() > early.deviceBytes() + early.deviceBytes() / 4 + 16 * MIB) {
+    // The pool keeps the matrix that was replaced for a while. That one is not in use at the end.
+    long margin = before.openBytes() + (early.deviceBytes() - before.openBytes()) / 2 + 16 * MIB;
+    if (late.deviceBytes() > early.deviceBytes() + margin
+        || Usage.bytesInUse(after) > Usage.bytesInUse(before)) {
       faults.add("device memory grew");
     }
     if (late.threads() > early.threads() + 4 + Runtime.getRuntime().availableProcessors() / 2) {

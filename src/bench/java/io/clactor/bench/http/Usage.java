@@ -1,6 +1,7 @@
 package io.clactor.bench.http;
 
 import io.clactor.Device;
+import io.clactor.command.DeviceStats;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 
@@ -16,6 +17,11 @@ record Usage(long deviceBytes, long threads) {
     return new Usage(
         samples.stream().mapToLong(Usage::deviceBytes).max().orElseThrow(),
         samples.stream().mapToLong(Usage::threads).max().orElseThrow());
+  }
+
+  /** The device memory that is not merely kept for reuse. */
+  static long bytesInUse(DeviceStats stats) {
+    return stats.deviceBytes() - stats.pooledBytes();
   }
 
   /** The heap that survives a collection, which would stall requests if any were under way. */
