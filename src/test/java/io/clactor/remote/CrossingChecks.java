@@ -176,6 +176,12 @@ public interface CrossingChecks extends Fixture {
   }
 
   @Test
+  default void aSourceOfSeveralMegabytesArrives() {
+    String source = "//" + "x".repeat(4 << 20) + "\nkernel void last() {}";
+    assertThat(device().build(source).join().kernelNames()).containsExactly("last");
+  }
+
+  @Test
   default void aTransferOf256MiBComesBackWhole() {
     int[] data = new int[Hazards.LARGE];
     Arrays.setAll(data, i -> i * 31 + 7);

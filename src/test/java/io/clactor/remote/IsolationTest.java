@@ -14,14 +14,18 @@ import io.clactor.kernel.NDRange;
 import io.clactor.kernel.Program;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
+import io.clactor.memory.HostBuffer;
 import io.clactor.testing.DeviceFixture;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -151,6 +155,34 @@ class IsolationTest extends DeviceFixture {
                             Files.getPosixFilePermissions(entry.getKey())))
                     .isEqualTo("rw-------"));
     assertThat(sockets).isEmptyDirectory();
+  }
+
+  @Test
+  void aClosedHostBufferGivesItsPagesBackAndAnOpenViewOutlivesTheWorker(@TempDir Path own) {
+    Device device = ownDevice(in(own) + "memory.pool-idle-time = 10ms");
+    HostBuffer<byte[]> kept = closeLater(device.allocateHost(ElementType.BYTE, 1).join());
+    HostBuffer<byte[]> large = device.allocateHost(ElementType.BYTE, 64 << 20).join();
+    long before = sharedKibibytes();
+
+    large.close();
+
+    eventually(() -> assertThat(sharedKibibytes()).isLessThan(before - (60 << 10)));
+    assertThat(device.read(ints(device, 2)).join()).containsExactly(0, 0);
+    assertThat(device.stats().restarts()).isZero();
+
+    ByteBuffer view = kept.asByteBuffer().put(0, (byte) 7);
+    worker(own).destroyForcibly();
+    eventually(() -> assertThat(kept.isOpen()).isFalse());
+    assertThat(device.read(ints(device, 2)).join()).containsExactly(0, 0);
+    assertThat(view.get(0)).isEqualTo((byte) 7);
+  }
+
+  private static long sharedKibibytes() {
+    Matcher line =
+        Pattern.compile("RssShmem:\\s*(\\d+)")
+            .matcher(Processes.proc(ProcessHandle.current(), "status"));
+    assertThat(line.find()).isTrue();
+    return Long.parseLong(line.group(1));
   }
 
   @Test

@@ -2,20 +2,23 @@ package io.clactor.internal.remote;
 
 import io.clactor.Scope;
 import io.clactor.error.ClactorException;
+import io.clactor.internal.memory.SharedMemory;
 import io.clactor.internal.remote.wire.Wire;
 import io.clactor.kernel.Program;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.DeviceImage;
 import io.clactor.memory.ElementType;
+import io.clactor.memory.HostBuffer;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.Memory;
 import io.clactor.memory.MemoryFlag;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /** What one session has made, by the client's numbers. For the session's thread. */
@@ -23,7 +26,7 @@ final class Holdings {
   /** An image, with what it takes to make it anew. */
   private record Image(DeviceImage handle, Wire.AllocateImage request) {}
 
-  private record Shared(int descriptor, SharedMemory memory) {}
+  private record Shared(int descriptor, HostBuffer<byte[]> pinned) {}
 
   /** A view, which unlike a buffer has nothing to close. */
   private record View(DeviceBuffer<?> slice) {}
@@ -79,22 +82,37 @@ final class Holdings {
         () -> new View(buffer(request.getParent()).slice(request.getOffset(), request.getBytes())));
   }
 
-  /** Makes shared memory, and says where the parent can open it. */
-  String share(Wire.Share request) {
+  /**
+   * Makes shared memory and pins it, so that the device reads and writes it in place. Gives the
+   * path where the parent can open it.
+   *
+   * @param thread the session's thread
+   */
+  CompletableFuture<String> share(Wire.Share request, Executor thread) {
     if (!terms.isWorker()) {
       throw new ClactorException("a node shares no memory with its clients");
     }
-    int descriptor = Linux.createAnonymousFile(SharedMemory.NAME);
+    int descriptor = Linux.createAnonymousFile(SharedPages.NAME);
     Path path = Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor);
-    try {
-      add(
-          request.getId(),
-          () -> new Shared(descriptor, SharedMemory.open(path, request.getBytes())));
-    } catch (RuntimeException e) {
-      Linux.close(descriptor);
-      throw e;
-    }
-    return path.toString();
+    return CompletableFuture.completedFuture(path)
+        .thenCompose(
+            file -> {
+              SharedPages pages = SharedPages.open(file, request.getBytes());
+              pages.close(false);
+              return ((SharedMemory) scope).pin(pages.bytes());
+            })
+        .thenApplyAsync(
+            pinned -> {
+              add(request.getId(), () -> new Shared(descriptor, pinned));
+              return path.toString();
+            },
+            thread)
+        .whenComplete(
+            (shared, failure) -> {
+              if (failure != null) {
+                Linux.discard(descriptor, request.getBytes());
+              }
+            });
   }
 
   /** Makes and keeps an object, if its number is free and the session has room. */
@@ -114,8 +132,8 @@ final class Holdings {
     } else if (object instanceof Image image) {
       image.handle().close();
     } else if (object instanceof Shared shared) {
-      shared.memory().free();
-      Linux.close(shared.descriptor());
+      shared.pinned().close();
+      Linux.discard(shared.descriptor(), (int) shared.pinned().byteSize());
     }
   }
 
@@ -133,8 +151,8 @@ final class Holdings {
     return get(id, Program.class, "program");
   }
 
-  ByteBuffer shared(long id) {
-    return get(id, Shared.class, "shared memory").memory().bytes();
+  HostBuffer<byte[]> shared(long id) {
+    return get(id, Shared.class, "shared memory").pinned();
   }
 
   private <T> T get(long id, Class<T> type, String what) {

@@ -9,6 +9,7 @@ import com.sun.jna.Platform;
 /** The system calls that a worker needs and Java lacks. The parent never loads this class. */
 final class Linux {
   private static final int MFD_CLOEXEC = 1;
+  private static final int PUNCH_HOLE_KEEP_SIZE = 3;
   private static final int OWNER_ONLY = 0600;
   private static final int PR_SET_PDEATHSIG = 1;
   private static final int SIGKILL = 9;
@@ -18,6 +19,8 @@ final class Linux {
     int memfd_create(String name, int flags) throws LastErrorException;
 
     int fchmod(int descriptor, int mode) throws LastErrorException;
+
+    int fallocate(int descriptor, int mode, NativeLong offset, NativeLong length);
 
     int close(int descriptor) throws LastErrorException;
 
@@ -49,7 +52,10 @@ final class Linux {
     return descriptor;
   }
 
-  static void close(int descriptor) {
+  /** Gives the file's pages back and closes it. A mapping of it stays safe to touch. */
+  static void discard(int descriptor, int bytes) {
+    // Where this fails, the pages go with the last mapping.
+    LIBC.fallocate(descriptor, PUNCH_HOLE_KEEP_SIZE, new NativeLong(0), new NativeLong(bytes));
     LIBC.close(descriptor);
   }
 

@@ -182,9 +182,9 @@ final class RemoteDriver implements Driver, Conversation.Listener {
     Wire.Reply reply =
         conversation.call(
             Wire.Request.newBuilder().setShare(Wire.Share.newBuilder().setId(id).setBytes(bytes)));
-    SharedMemory memory;
+    SharedPages memory;
     try {
-      memory = SharedMemory.open(Path.of(reply.getSharedPath()), bytes);
+      memory = SharedPages.open(Path.of(reply.getSharedPath()), bytes);
     } catch (ClactorException e) {
       releaseObject(id);
       conversation.call(
@@ -196,7 +196,8 @@ final class RemoteDriver implements Driver, Conversation.Listener {
         memory.bytes().order(info.byteOrder()),
         () -> {
           releaseObject(id);
-          memory.free();
+          // A live worker frees the pages itself, in a way that its driver survives.
+          memory.close(conversation.endReason() != null);
         });
   }
 

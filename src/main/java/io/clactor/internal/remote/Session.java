@@ -17,8 +17,9 @@ import io.clactor.kernel.Program;
 import io.clactor.kernel.ProgramSource;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
+import io.clactor.memory.HostData;
 import io.clactor.memory.ImageFormat;
-import java.nio.ByteBuffer;
+import io.clactor.memory.Memory;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -126,8 +127,7 @@ final class Session implements Link.Receiver {
       case SHARE ->
           answer(
               call,
-              () ->
-                  CompletableFuture.completedFuture(opened().holdings().share(request.getShare())),
+              () -> opened().holdings().share(request.getShare(), link),
               path -> Wire.Reply.newBuilder().setSharedPath(path));
       case ALLOCATE -> opened().holdings().allocate(request.getAllocate());
       case ALLOCATE_IMAGE -> opened().holdings().allocate(request.getAllocateImage());
@@ -246,7 +246,7 @@ final class Session implements Link.Receiver {
     }
     int bytes = carry(transfer.getData().size());
     submit(
-        opened().commands().write(transfer, ByteBuffer.wrap(transfer.getData().toByteArray())),
+        opened().commands().write(transfer, HostData.of(transfer.getData().toByteArray())),
         pending,
         () -> carriedBytes -= bytes);
   }
@@ -258,7 +258,7 @@ final class Session implements Link.Receiver {
     }
     byte[] data = new byte[carry(StepCommands.bytes(transfer.getExtent()))];
     submit(
-        opened().commands().read(transfer, ByteBuffer.wrap(data)),
+        opened().commands().read(transfer, HostData.of(data)),
         pending,
         () -> {
           carriedBytes -= data.length;
@@ -271,8 +271,8 @@ final class Session implements Link.Receiver {
         });
   }
 
-  private ByteBuffer sharedBytes(Wire.Transfer transfer) {
-    int length = Math.toIntExact(StepCommands.bytes(transfer.getExtent()));
+  private Memory sharedBytes(Wire.Transfer transfer) {
+    long length = StepCommands.bytes(transfer.getExtent());
     return opened()
         .holdings()
         .shared(transfer.getShared())

@@ -9,10 +9,8 @@ import io.clactor.kernel.Parameter;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.DeviceImage;
 import io.clactor.memory.ElementType;
-import io.clactor.memory.HostData;
 import io.clactor.memory.Memory;
 import io.clactor.memory.Rect;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -41,17 +39,17 @@ final class StepCommands {
     return Rect.of(extent.getRowBytes(), extent.getRows(), extent.getSlices());
   }
 
-  Command write(Wire.Transfer transfer, ByteBuffer host) {
+  Command write(Wire.Transfer transfer, Memory host) {
     return copy(
-        new Side(HostData.of(host), null),
+        new Side(host, null),
         side(transfer.getCorner(), transfer.getExtent()),
         transfer.getExtent());
   }
 
-  Command read(Wire.Transfer transfer, ByteBuffer host) {
+  Command read(Wire.Transfer transfer, Memory host) {
     return copy(
         side(transfer.getCorner(), transfer.getExtent()),
-        new Side(HostData.of(host), null),
+        new Side(host, null),
         transfer.getExtent());
   }
 

@@ -14,26 +14,26 @@ import java.nio.file.Path;
  * parent opens through {@code /proc}. Having no name, it is gone with the two processes however
  * they end, and the size of {@code /dev/shm} does not limit it.
  */
-final class SharedMemory {
+final class SharedPages {
   static final String NAME = "clactor-shared";
 
   private final RandomAccessFile file;
   private final ByteBuffer bytes;
 
-  private SharedMemory(RandomAccessFile file, ByteBuffer bytes) {
+  private SharedPages(RandomAccessFile file, ByteBuffer bytes) {
     this.file = file;
     this.bytes = bytes;
   }
 
   /** Maps the file behind a descriptor in {@code /proc}, and grows it to this size if need be. */
-  static SharedMemory open(Path descriptor, int size) {
+  static SharedPages open(Path descriptor, int size) {
     try {
       if (!Files.readSymbolicLink(descriptor).toString().contains("memfd:" + NAME)) {
         throw new IOException("it is another file");
       }
       RandomAccessFile file = new RandomAccessFile(descriptor.toFile(), "rw");
       try {
-        return new SharedMemory(
+        return new SharedPages(
             file, file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, size));
       } catch (IOException e) {
         file.close();
@@ -51,10 +51,17 @@ final class SharedMemory {
     return bytes;
   }
 
-  /** Gives the pages back now, although Java unmaps them only when it collects the buffer. */
-  void free() {
+  /**
+   * Closes the file. Java unmaps it only when it collects the buffer.
+   *
+   * @param truncate whether to give the pages back now, which crashes a process that still touches
+   *     them
+   */
+  void close(boolean truncate) {
     try (file) {
-      file.setLength(0);
+      if (truncate) {
+        file.setLength(0);
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
