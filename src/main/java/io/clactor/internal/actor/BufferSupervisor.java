@@ -68,6 +68,8 @@ public final class BufferSupervisor extends AbstractBehavior<BufferSupervisor.Me
   }
 
   /**
+   * The supervisor of one device.
+   *
    * @param trim releases the blocks that have been idle for long, and says whether any are left
    */
   public static Behavior<Message> create(Station station, BooleanSupplier trim) {

@@ -48,7 +48,6 @@ public final class Handle {
   private final Cleaner.@Nullable Cleanable watch;
   private volatile @Nullable Set<Handle> owner;
 
-  @SuppressWarnings("this-escape") // The cleaner only holds a phantom reference.
   Handle(Allocation allocation) {
     this.allocation = allocation;
     boolean watched = !allocation.isTemporary();
@@ -70,7 +69,13 @@ public final class Handle {
   }
 
   public void close() {
-    if (claim.close()) {
+    boolean first;
+    try {
+      first = claim.close();
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+    if (first) {
       if (watch != null) {
         watch.clean();
       }
@@ -79,6 +84,5 @@ public final class Handle {
         handles.remove(this);
       }
     }
-    Reference.reachabilityFence(this);
   }
 }

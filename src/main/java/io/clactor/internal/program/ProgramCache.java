@@ -16,6 +16,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** One open device's programs, each built once. Any thread may call it, and none blocks. */
+@SuppressWarnings("CollectionUndefinedEquality") // Futures are kept by identity.
 public final class ProgramCache {
   private final Driver driver;
   private final DeviceInfo device;

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Carries out the messages of the public protocol, on their senders' threads. Nothing here blocks.
  */
+@SuppressWarnings("CollectionUndefinedEquality") // Futures are kept by identity.
 final class Intake implements Consumer<DeviceMessage> {
   /** Commands are equal by their contents, but a cancellation names one object. */
   private record Sent(Command command) {

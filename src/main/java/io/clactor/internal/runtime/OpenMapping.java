@@ -106,7 +106,10 @@ final class OpenMapping implements Mapping {
 
   @Override
   public void close() {
-    returned.complete(true);
-    Reference.reachabilityFence(this);
+    try {
+      returned.complete(true);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 }

@@ -39,7 +39,7 @@ public final class CommandQueue {
   private final Inbox inbox;
   private final TaskGraph graph;
   private final AtomicBoolean watching = new AtomicBoolean();
-  private final Runnable requestPoll = () -> pollRequested = true;
+  private final Runnable requestPoll = this::requestPoll;
   private volatile long heartbeat;
   private volatile boolean awaitingCallback;
   private long lastWork = System.nanoTime();
@@ -47,6 +47,8 @@ public final class CommandQueue {
   private boolean pollRequested;
 
   /**
+   * A queue whose device is not yet open.
+   *
    * @param tracking whether to infer dependencies, which only a test of the tests turns off
    */
   public CommandQueue(Station station, Connector connector, boolean tracking) {
@@ -99,6 +101,10 @@ public final class CommandQueue {
     return worked;
   }
 
+  private void requestPoll() {
+    pollRequested = true;
+  }
+
   private boolean take() {
     int taken = 0;
     for (Object next; taken < MOST_TAKEN && (next = inbox.notices.poll()) != null; taken++) {
@@ -110,7 +116,7 @@ public final class CommandQueue {
     }
     for (Object next; taken < 2 * MOST_TAKEN && (next = inbox.submitted.poll()) != null; taken++) {
       if (next instanceof Task task) {
-        graph.add(task);
+        graph.submit(task);
       } else {
         graph.drain();
         graph.mend(((Inbox.Mended) next).view());

@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * An open driver with its queues, pools and programs. They all end together. Any thread may call
  * it.
  */
+@SuppressWarnings("CollectionUndefinedEquality") // Futures are kept by identity.
 public final class Connection {
   /**
    * Users' memory that a hung device may still write, and that must therefore never be collected.

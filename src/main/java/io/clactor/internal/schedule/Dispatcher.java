@@ -1,6 +1,5 @@
 package io.clactor.internal.schedule;
 
-import io.clactor.command.Priority;
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
 import io.clactor.error.DriverException;
@@ -101,8 +100,7 @@ final class Dispatcher implements Completions.Sink {
     if (task.abortion() != null) {
       graph.check(task);
       return true;
-    } else if (((task.priority == Priority.LOW || graph.isContended(now, CONTENTION_NANOS))
-            && lanes.isFullFor(task.priority))
+    } else if ((competes(task, now) && lanes.isFullFor(task.priority))
         || (Steps.isStaged(task) && !connection.staging.hasSmall())) {
       return false;
     } else if (!prepare(task)) {
@@ -114,6 +112,18 @@ final class Dispatcher implements Completions.Sink {
       issue(task, lane, brief, now);
     }
     return task.phase != Task.Phase.READY;
+  }
+
+  /**
+   * Whether something that should go before this task may yet come, so that the window must stay
+   * short.
+   */
+  private boolean competes(Task task, long now) {
+    return switch (task.priority) {
+      case LOW -> true;
+      case NORMAL -> graph.isContended(now, CONTENTION_NANOS);
+      case HIGH -> ready.hasUrgentRivals();
+    };
   }
 
   /** Gets a task its kernel and memory. If it returns false, the task is no longer ready. */

@@ -15,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,18 +36,16 @@ final class Hazards {
   private final Heap heap;
   private final int mostMarks;
   private final Ledger.Edges edges;
-  private final Function<Task, Task> newFence;
 
   /** Arrays hash by identity, and are weak keys so that a mark keeps none alive. */
   private final Map<Object, Ledger> arrays = new WeakHashMap<>();
 
   private final Map<Object, Ledger> files = new LinkedHashMap<>();
 
-  Hazards(Station station, Ledger.Edges edges, Function<Task, Task> newFence) {
+  Hazards(Station station, Ledger.Edges edges) {
     this.heap = station.heap;
     this.mostMarks = station.settings.spoiledRanges;
     this.edges = edges;
-    this.newFence = newFence;
   }
 
   /** The first failure that spoiled what a task would read. */
@@ -79,13 +76,7 @@ final class Hazards {
       if (access.resource() instanceof Allocation) {
         Ledger ledger = ledgerOf(access.resource());
         if ((ledger.routes & conflicts(routeOf(task, access))) != 0) {
-          Task fence = newFence.apply(task);
-          ledger.followAll(fence, edges);
-          if (ledger.fence != null) {
-            edges.add(ledger.fence, fence, false, true);
-          }
-          ledger.fence = fence;
-          ledger.routes = 0;
+          ledger.fence(task);
         }
       }
     }
@@ -134,11 +125,21 @@ final class Hazards {
     if (access.start() < access.end()) {
       ledger.routes |= routeOf(task, access);
       ledger.sliced |= access.has(Access.SUB_BUFFER);
-      if (ledger.fence != null) {
-        edges.add(ledger.fence, task, false, true);
-      }
-      ledger.use(task, access, edges);
+      ledger.use(task, access, onlyReads(task, access));
     }
+  }
+
+  private static boolean onlyReads(Task task, Access access) {
+    if (access.has(Access.WRITES)) {
+      return false;
+    }
+    List<Access> all = task.order.work().accesses();
+    for (int i = all.size() - 1; i >= 0; i--) {
+      if (all.get(i).has(Access.WRITES) && all.get(i).resource().equals(access.resource())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Counts out a task that is done. */
@@ -216,7 +217,7 @@ final class Hazards {
       return ledger;
     }
     if (resource instanceof Allocation allocation) {
-      ledger = new Ledger(allocation.isPinned(), mostMarks);
+      ledger = new Ledger(edges, allocation.isPinned(), mostMarks);
       allocation.ledger = ledger;
       return ledger;
     }
@@ -227,7 +228,8 @@ final class Hazards {
           .map(Map.Entry::getKey)
           .ifPresent(files::remove);
     }
-    ledger = new Ledger(true, resource == HostRange.Space.DIRECT ? MOST_DIRECT_MARKS : mostMarks);
+    ledger =
+        new Ledger(edges, true, resource == HostRange.Space.DIRECT ? MOST_DIRECT_MARKS : mostMarks);
     mapOf(resource).put(resource, ledger);
     return ledger;
   }

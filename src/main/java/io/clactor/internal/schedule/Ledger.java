@@ -18,12 +18,16 @@ import org.jspecify.annotations.Nullable;
  * spoiled, as of the newest submission. Only the actor calls it.
  *
  * <p>Finishing a task costs nothing here. Entries of finished tasks are swept out when the memory
- * falls idle or their number has doubled.
+ * falls idle or their number has doubled. Where many tasks would each depend on many, a join stands
+ * between them, so that the work for one command does not grow with the number that are pending.
  */
 final class Ledger {
   /** Takes the dependencies that the ledger finds. */
   interface Edges {
     void add(Task from, Task to, boolean carriesData, boolean needsEnd);
+
+    /** A new task that does nothing, and stands for those that it is then made to depend on. */
+    Task join(Task owner);
   }
 
   /**
@@ -41,8 +45,7 @@ final class Ledger {
     final long start;
     long end;
     @Nullable Task writer;
-    @Nullable List<Task> readers;
-    int pruneAt = FIRST_SWEEP;
+    @Nullable Users readers;
     @Nullable Mark mark;
 
     Segment(long start, long end) {
@@ -54,16 +57,30 @@ final class Ledger {
       if (writer != null && writer.phase == Task.Phase.DONE) {
         writer = null;
       }
-      if (readers != null) {
-        readers.removeIf(reader -> reader.phase == Task.Phase.DONE);
+      return writer == null && (readers == null || readers.pending().isEmpty());
+    }
+
+    void addReader(Task task) {
+      if (readers == null) {
+        readers = new Users();
       }
-      return writer == null && (readers == null || readers.isEmpty());
+      readers.add(task);
     }
   }
 
+  /**
+   * Readers of the same range of many segments, with no write since the first. The segments do not
+   * list them yet.
+   */
+  private record WideRead(long start, long end, Task writers, Users readers) {}
+
   private static final int FIRST_SWEEP = 16;
 
+  /** From this many segments or readers on, a join stands for them. */
+  private static final int MANY = 16;
+
   private final TreeMap<Long, Segment> segments = new TreeMap<>();
+  private final Edges edges;
   private final boolean onHost;
   private final int mostMarks;
   private int sweepAt = FIRST_SWEEP;
@@ -82,12 +99,18 @@ final class Ledger {
   boolean sliced;
 
   /** What every new user waits for: the point where the route last changed. */
-  @Nullable Task fence;
+  private @Nullable Task fence;
+
+  /** The users since that point. */
+  private @Nullable Users sinceFence;
+
+  private @Nullable WideRead wide;
 
   /** The fill that zeroes it. */
   @Nullable Task zeroing;
 
-  Ledger(boolean onHost, int mostMarks) {
+  Ledger(Edges edges, boolean onHost, int mostMarks) {
+    this.edges = edges;
     this.onHost = onHost;
     this.mostMarks = mostMarks;
   }
@@ -104,22 +127,41 @@ final class Ledger {
     return null;
   }
 
-  /** Orders a task after the earlier users of these bytes, and records it as the latest. */
-  void use(Task task, Access access, Edges edges) {
+  /**
+   * Orders a task after the earlier users of these bytes, and records it as the latest.
+   *
+   * @param onlyReads whether none of the task's accesses writes this memory
+   */
+  void use(Task task, Access access, boolean onlyReads) {
+    if (fence != null && sinceFence != null) {
+      edges.add(fence, task, false, true);
+      sinceFence.add(task);
+    }
+    WideRead group = wide;
+    if (group != null && onlyReads && group.start == access.start() && group.end == access.end()) {
+      edges.add(group.writers, task, true, true);
+      group.readers.add(task);
+      return;
+    } else if (group != null && !onlyReads) {
+      endWideRead();
+    }
     Segment segment = recent;
     if (segment != null && segment.start == access.start() && segment.end == access.end()) {
-      follow(segment, task, access, edges);
-      record(segment, task, access);
+      use(segment, task, access);
       return;
     }
     sweepIfGrown();
-    Collection<Segment> covered = carve(access.start(), access.end());
+    Collection<Segment> covered = carve(access.start(), access.end(), task);
+    int count = covered.size();
+    if (count > MANY && onlyReads) {
+      beginWideRead(task, access);
+      return;
+    }
     for (Segment part : covered) {
-      follow(part, task, access, edges);
-      record(part, task, access);
+      use(part, task, access);
       recent = part;
     }
-    if (access.has(Access.WRITES) && covered.size() > 1) {
+    if (access.has(Access.WRITES) && count > 1) {
       covered.clear();
       Segment whole = new Segment(access.start(), access.end());
       whole.writer = task;
@@ -128,45 +170,74 @@ final class Ledger {
     }
   }
 
-  private void follow(Segment segment, Task task, Access access, Edges edges) {
+  private void use(Segment segment, Task task, Access access) {
     if (segment.writer != null) {
       edges.add(
           segment.writer, task, access.has(Access.READS) && !access.has(Access.ORDER_ONLY), onHost);
     }
-    if (access.has(Access.WRITES) && segment.readers != null) {
-      for (Task reader : segment.readers) {
+    if (!access.has(Access.WRITES)) {
+      segment.addReader(task);
+      return;
+    }
+    if (segment.readers != null) {
+      for (Task reader : segment.readers.pending()) {
         edges.add(reader, task, false, onHost);
       }
     }
+    segment.writer = task;
+    segment.readers = null;
+    segment.mark = null;
   }
 
-  private static void record(Segment segment, Task task, Access access) {
-    if (access.has(Access.WRITES)) {
-      segment.writer = task;
-      segment.readers = null;
-      segment.pruneAt = FIRST_SWEEP;
-      segment.mark = null;
-      return;
-    }
-    List<Task> readers = segment.readers == null ? new ArrayList<>(4) : segment.readers;
-    if (readers.size() >= segment.pruneAt) {
-      readers.removeIf(reader -> reader.phase == Task.Phase.DONE);
-      segment.pruneAt = Math.max(FIRST_SWEEP, 2 * readers.size());
-    }
-    readers.add(task);
-    segment.readers = readers;
-  }
-
-  /** Orders {@code task} after every user of the memory. */
-  void followAll(Task task, Edges edges) {
-    for (Segment segment : segments.values()) {
+  private void beginWideRead(Task task, Access access) {
+    endWideRead();
+    WideRead group = new WideRead(access.start(), access.end(), edges.join(task), new Users());
+    for (Segment segment : overlapping(group.start, group.end)) {
       if (segment.writer != null) {
-        edges.add(segment.writer, task, false, true);
-      }
-      if (segment.readers != null) {
-        segment.readers.forEach(reader -> edges.add(reader, task, false, true));
+        edges.add(segment.writer, group.writers, true, true);
       }
     }
+    edges.add(group.writers, task, true, true);
+    group.readers.add(task);
+    wide = group;
+    sweep();
+  }
+
+  private void endWideRead() {
+    WideRead group = wide;
+    wide = null;
+    if (group != null && !group.readers.pending().isEmpty()) {
+      Task readers = joinOf(group.readers.pending());
+      carve(group.start, group.end, null).forEach(segment -> segment.addReader(readers));
+    }
+  }
+
+  private Task joinOf(List<Task> tasks) {
+    Task join = edges.join(tasks.get(0));
+    tasks.forEach(task -> edges.add(task, join, false, true));
+    return join;
+  }
+
+  /** Makes all later users wait for all earlier ones. */
+  void fence(Task owner) {
+    endWideRead();
+    Task next = edges.join(owner);
+    if (fence != null && sinceFence != null) {
+      edges.add(fence, next, false, true);
+      sinceFence.pending().forEach(user -> edges.add(user, next, false, true));
+    } else {
+      for (Segment segment : segments.values()) {
+        if (segment.writer != null) {
+          edges.add(segment.writer, next, false, true);
+        }
+        if (segment.readers != null) {
+          segment.readers.pending().forEach(reader -> edges.add(reader, next, false, true));
+        }
+      }
+    }
+    fence = next;
+    sinceFence = new Users();
+    routes = 0;
   }
 
   /**
@@ -175,7 +246,7 @@ final class Ledger {
    */
   void spoil(long start, long end, @Nullable Task writer, Mark mark) {
     marked = true;
-    for (Segment segment : writer == null ? carve(start, end) : overlapping(start, end)) {
+    for (Segment segment : writer == null ? carve(start, end, null) : overlapping(start, end)) {
       if ((writer == null || segment.writer == writer)
           && (segment.mark == null || !segment.mark.holds())) {
         segment.mark = mark;
@@ -191,7 +262,7 @@ final class Ledger {
   /** Forgets that these bytes are spoiled, and that a failed task was to write them. */
   void mend(long start, long end) {
     if (start < end) {
-      for (Segment segment : carve(start, end)) {
+      for (Segment segment : carve(start, end, null)) {
         segment.mark = null;
       }
       sweepIfGrown();
@@ -205,6 +276,8 @@ final class Ledger {
     }
     routes = 0;
     fence = null;
+    sinceFence = null;
+    wide = null;
     if (marked) {
       sweep();
     } else if (segments.size() == 1 && recent != null) {
@@ -232,9 +305,9 @@ final class Ledger {
    * Splits and adds segments so that some cover exactly this range, and returns a live view of
    * them.
    */
-  private Collection<Segment> carve(long start, long end) {
-    split(start);
-    split(end);
+  private Collection<Segment> carve(long start, long end, @Nullable Task entering) {
+    split(start, entering);
+    split(end, entering);
     for (long at = start; at < end; ) {
       Map.Entry<Long, Segment> next = segments.ceilingEntry(at);
       if (next != null && next.getKey() == at) {
@@ -248,13 +321,26 @@ final class Ledger {
     return segments.subMap(start, end).values();
   }
 
-  private void split(long at) {
+  private void split(long at, @Nullable Task entering) {
     Map.Entry<Long, Segment> before = segments.lowerEntry(at);
     if (before != null && before.getValue().end > at) {
       Segment left = before.getValue();
       Segment right = new Segment(at, left.end);
       right.writer = left.writer;
-      right.readers = left.readers == null ? null : new ArrayList<>(left.readers);
+      List<Task> readers = left.readers == null ? List.of() : left.readers.pending();
+      if (readers.size() > MANY) {
+        // The task that is entering may go on to write here, and must not wait for itself.
+        boolean reading = readers.removeIf(reader -> reader == entering);
+        if (!readers.isEmpty()) {
+          Task join = joinOf(readers);
+          readers.clear();
+          readers.add(join);
+        }
+        if (reading && entering != null) {
+          readers.add(entering);
+        }
+      }
+      readers.forEach(right::addReader);
       right.mark = left.mark;
       left.end = at;
       segments.put(at, right);

@@ -289,7 +289,7 @@ public final class Lifecycle {
         next != null;
         next = station.inbox.submitted.poll()) {
       if (next instanceof Task task) {
-        graph.add(task);
+        graph.submit(task);
       }
     }
   }

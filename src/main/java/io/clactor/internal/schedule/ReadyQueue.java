@@ -41,6 +41,7 @@ final class ReadyQueue {
   private double level;
 
   private boolean mixed;
+  private int urgent;
 
   ReadyQueue(Task.Kind kind) {
     this.kind = kind;
@@ -79,6 +80,7 @@ final class ReadyQueue {
   @Nullable Task peek() {
     Flow best = null;
     mixed = false;
+    urgent = 0;
     for (int i = 0; i < flows.size(); i++) {
       Flow flow = flows.get(i);
       while (!flow.tasks.isEmpty() && !belongs(flow.tasks.element(), flow)) {
@@ -87,6 +89,7 @@ final class ReadyQueue {
       flow.idle = flow.tasks.isEmpty();
       if (!flow.idle) {
         mixed |= best != null;
+        urgent += flow.priority == Priority.HIGH ? 1 : 0;
         if (best == null
             || flow.priority.compareTo(best.priority) > 0
             || (flow.priority == best.priority && flow.tenant.served < best.tenant.served)) {
@@ -104,5 +107,10 @@ final class ReadyQueue {
   /** Whether the last {@link #peek} chose between several priorities or tenants. */
   boolean isMixed() {
     return mixed;
+  }
+
+  /** Whether the last {@link #peek} found several tenants with high-priority tasks. */
+  boolean hasUrgentRivals() {
+    return urgent > 1;
   }
 }

@@ -90,6 +90,7 @@ public final class Station {
   }
 
   /** One turn of a brief spin. */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
   void pause() {
     if (sharesCores) {
       Thread.yield();

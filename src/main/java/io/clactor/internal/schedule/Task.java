@@ -80,7 +80,7 @@ public final class Task {
   public static final Comparator<Task> NEWEST_FIRST =
       (a, b) -> Long.signum(b.submittedAt - a.submittedAt);
 
-  private static final AtomicReferenceFieldUpdater<Task, @Nullable Object> FATE =
+  private static final AtomicReferenceFieldUpdater<Task, Object> FATE =
       AtomicReferenceFieldUpdater.newUpdater(Task.class, Object.class, "fate");
   private static final AtomicIntegerFieldUpdater<Task> GATES =
       AtomicIntegerFieldUpdater.newUpdater(Task.class, "gates");

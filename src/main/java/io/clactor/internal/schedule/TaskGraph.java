@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * predecessors have ended: later tasks depend on them only through it. Its failure spreads along
  * the edges that carry data, and stays in the ledgers for readers that are yet to be submitted.
  */
-final class TaskGraph {
+final class TaskGraph implements Ledger.Edges {
   private final Station station;
   private final boolean tracking;
   private final Hazards hazards;
@@ -52,7 +52,7 @@ final class TaskGraph {
   TaskGraph(Station station, boolean tracking) {
     this.station = station;
     this.tracking = tracking;
-    this.hazards = new Hazards(station, this::inferred, this::fenceFor);
+    this.hazards = new Hazards(station, this);
     this.memory = new MemoryQueue(station);
   }
 
@@ -72,7 +72,7 @@ final class TaskGraph {
   }
 
   /** Adds the next task in the order of submission. */
-  void add(Task task) {
+  void submit(Task task) {
     ClactorException failure = task.abortion();
     if (failure == null && (failure = obstacle(task)) != null) {
       task.abortQuietly(failure);
@@ -151,15 +151,17 @@ final class TaskGraph {
     newest = task;
   }
 
-  private Task fenceFor(Task task) {
-    Task fence = new Task(task, Task.BLANK);
-    append(fence);
+  @Override
+  public Task join(Task owner) {
+    Task join = new Task(owner, Task.BLANK);
+    append(join);
     // It is checked once the ledger has given it its edges.
-    pending.add(fence);
-    return fence;
+    pending.add(join);
+    return join;
   }
 
-  private void inferred(Task from, Task to, boolean carriesData, boolean needsEnd) {
+  @Override
+  public void add(Task from, Task to, boolean carriesData, boolean needsEnd) {
     if (tracking) {
       connect(from, to, carriesData, needsEnd);
     }
@@ -347,10 +349,11 @@ final class TaskGraph {
   private void drop(Task task, ClactorException failure) {
     spoil(task, failure);
     ClactorException first = Hazards.firstOf(failure);
+    boolean zeroing = task.order.work() instanceof Work.Zero;
     for (Task.Edge edge = task.out; edge != null; edge = edge.nextOut) {
       if (edge.carriesData && edge.to.abortion() == null) {
         edge.to.abortQuietly(
-            task.receipt == null ? failure : new SpoiledException(edge.to.order.toString(), first));
+            zeroing ? failure : new SpoiledException(edge.to.order.toString(), first));
         pending.add(edge.to);
       }
     }
