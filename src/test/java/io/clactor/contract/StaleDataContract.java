@@ -224,4 +224,19 @@ public interface StaleDataContract extends Fixture {
       }
     }
   }
+
+  @Test
+  default void aVeryLongChainOfCommandsAfterEachOtherFails() {
+    DeviceBuffer<int[]> x = ints(1);
+    CompletableFuture<Void> gate = gate();
+    Command fill = Command.fill(x, 1);
+    CompletableFuture<Event> last = submit(fill.after(gate));
+    for (int i = 0; i < 3000; i++) {
+      last = submit(fill.after(last));
+    }
+    gate.completeExceptionally(new IOException("no input"));
+    ClactorException failure = failure(last, ClactorException.class);
+    assertThat(failure.getMessage().length()).as("the length of the message").isLessThan(1000);
+    assertThat(failure).hasRootCauseMessage("no input");
+  }
 }

@@ -8,9 +8,14 @@ import io.clactor.kernel.ProgramSource;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MemoryFlag;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -29,9 +34,13 @@ final class FaultyDriver extends ForwardingDriver {
   final Connector.Events events;
   private final Faults faults;
   private final List<Queue> queues = new CopyOnWriteArrayList<>();
-  private final Set<Block> blocks = identitySet();
-  private final Set<Block> subBuffers = identitySet();
-  private final Set<Signal> signals = identitySet();
+
+  /** The live blocks, each with its sub-buffers, newest first. It guards {@link #parents} too. */
+  private final Map<Block, Deque<Block>> blocks = new IdentityHashMap<>();
+
+  private final Map<Block, Block> parents = new IdentityHashMap<>();
+  private final Set<Signal> signals =
+      Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
   private boolean lying;
   private boolean failing;
   private boolean crashOnConfirm;
@@ -41,10 +50,6 @@ final class FaultyDriver extends ForwardingDriver {
     super(real);
     this.faults = faults;
     this.events = events;
-  }
-
-  private static <T> Set<T> identitySet() {
-    return Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
   }
 
   @Override
@@ -78,31 +83,55 @@ final class FaultyDriver extends ForwardingDriver {
 
   @Override
   public Block allocate(long bytes, Set<MemoryFlag> flags, @Nullable ByteBuffer host) {
-    return added(blocks, real.allocate(bytes, flags, host));
+    return added(real.allocate(bytes, flags, host));
   }
 
   @Override
   public Block allocateImage(
       ImageFormat format, long width, long height, long depth, Set<MemoryFlag> flags) {
-    return added(blocks, real.allocateImage(format, width, height, depth, flags));
+    return added(real.allocateImage(format, width, height, depth, flags));
   }
 
   @Override
   public Block subBuffer(Block parent, long offset, long bytes) {
-    return added(subBuffers, real.subBuffer(parent, offset, bytes));
+    Block part = real.subBuffer(parent, offset, bytes);
+    synchronized (blocks) {
+      Objects.requireNonNull(blocks.get(parent), "the parent is released").push(part);
+      parents.put(part, parent);
+    }
+    return part;
   }
 
-  private static <T> T added(Set<T> set, T item) {
-    set.add(item);
-    return item;
+  private Block added(Block block) {
+    synchronized (blocks) {
+      blocks.put(block, new ArrayDeque<>());
+    }
+    return block;
   }
 
   @Override
   public void release(Block block) {
-    boolean live = blocks.remove(block) || subBuffers.remove(block);
-    faults.require(live || abandoned, "a block was released twice");
-    if (live) {
+    if (forget(block)) {
       super.release(block);
+    }
+  }
+
+  /** Checks the order of releases, and says whether the block was live. */
+  private boolean forget(Block block) {
+    synchronized (blocks) {
+      Block parent = parents.remove(block);
+      Deque<Block> siblings = parent == null ? null : blocks.get(parent);
+      if (siblings != null) {
+        faults.require(
+            Objects.equals(siblings.peek(), block),
+            "a sub-buffer was released before a newer one, which crashes NVIDIA's driver");
+        siblings.remove(block);
+      }
+      Deque<Block> parts = blocks.remove(block);
+      faults.require(
+          parts == null || parts.isEmpty(), "a block was released before its sub-buffers");
+      faults.require(parent != null || parts != null || abandoned, "a block was released twice");
+      return parent != null || parts != null;
     }
   }
 
@@ -127,7 +156,12 @@ final class FaultyDriver extends ForwardingDriver {
     Signal event =
         real.enqueue(queue, dropped ? new Operation.Marker() : operation, unwrap(waits), signal);
     faults.observer.accept(operation);
-    return event == null ? null : added(signals, new Watched(event, queue, failing));
+    if (event == null) {
+      return null;
+    }
+    Watched watched = new Watched(event, queue, failing);
+    signals.add(watched);
+    return watched;
   }
 
   private void suffer(Faults.Fault fault) {
@@ -238,7 +272,9 @@ final class FaultyDriver extends ForwardingDriver {
   }
 
   int nativeObjects() {
-    return abandoned ? 0 : blocks.size() + subBuffers.size() + signals.size();
+    synchronized (blocks) {
+      return abandoned ? 0 : blocks.size() + parents.size() + signals.size();
+    }
   }
 
   /** Frees the real device if it was abandoned, and says whether it was. */
@@ -252,8 +288,10 @@ final class FaultyDriver extends ForwardingDriver {
         real.release(((Watched) signal).real());
       }
     }
-    List.copyOf(subBuffers).forEach(this::release);
-    List.copyOf(blocks).forEach(this::release);
+    synchronized (blocks) {
+      blocks.values().stream().flatMap(Deque::stream).toList().forEach(this::release);
+      List.copyOf(blocks.keySet()).forEach(this::release);
+    }
     real.close();
     return true;
   }

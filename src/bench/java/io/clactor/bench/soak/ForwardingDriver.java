@@ -59,6 +59,12 @@ abstract class ForwardingDriver implements Driver {
   }
 
   @Override
+  public Pinned pin(ByteBuffer direct) {
+    blocking("pin");
+    return real.pin(direct);
+  }
+
+  @Override
   public Built build(ProgramSource source) {
     blocking("build");
     return real.build(source);
