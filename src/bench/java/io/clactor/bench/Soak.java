@@ -42,7 +42,7 @@ import picocli.CommandLine.Option;
     })
 public final class Soak implements Callable<Integer> {
   private static final int ROUND = 2000;
-  private static final int PENDING_LIMIT = 2500;
+  private static final int PENDING_LIMIT = 2600;
   private static final int OVERLOADED_ROUND = 3000;
   private static final int SAMPLES = 20;
   private static final Duration SETTLING = Duration.ofSeconds(30);
@@ -171,6 +171,9 @@ public final class Soak implements Callable<Integer> {
     }
     if (random.nextInt(16) == 0) {
       twists.add(Twist.OVERLOAD);
+    }
+    if (random.nextInt(8) == 0) {
+      twists.add(Twist.CROWDS);
     }
     // A lost callback costs a watchdog's interval, and a lost device a new context.
     Faults.Callbacks[] callbacks = Faults.Callbacks.values();

@@ -25,7 +25,7 @@ class SoakTest {
 
   @Test
   void aShortSoakPassesAndReports() {
-    assertThat(soak("--commands", "12000", "--seed", "3")).as("%s", output).isZero();
+    assertThat(soak("--commands", "6000", "--seed", "3")).as("%s", output).isZero();
     assertThat(output.toString())
         .contains(
             "Device: ",

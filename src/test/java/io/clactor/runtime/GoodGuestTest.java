@@ -100,23 +100,24 @@ class GoodGuestTest extends DeviceFixture {
             .flag("-Xmx96m")
             .flag("-XX:+AlwaysPreTouch")
             .run();
-    assertThat(result.output()).contains("sum 500000, growth []");
+    assertThat(result.output()).contains("sum 200000, growth []");
     assertThat(result.exitCode()).isZero();
   }
 
-  /** The second half only read the first element, so no writer ever replaces its readers. */
+  /** The last half only read the first element, so no writer ever replaces its readers. */
   static final class MillionCommands {
     public static void main(String[] args) throws IOException {
       try (Clactor clactor = Clactor.start();
           DeviceBuffer<int[]> x = clactor.device().allocate(ElementType.INT, 3)) {
         Device device = clactor.device();
         Command increment = new Kernels(device).affine(x, 1, 1);
+        Command fill = Command.fill(x.slice(2, 1), 1);
         Command copy = Command.copy(x.slice(0, 1), x.slice(1, 1));
         List<Footprint> samples = new ArrayList<>();
         for (int sample = 0; sample < 10; sample++) {
           for (int batch = 0; batch < 10; batch++) {
             for (int i = 0; i < 10_000; i++) {
-              device.submit(sample < 5 ? increment : copy);
+              device.submit(sample < 2 ? increment : sample < 5 ? fill : copy);
             }
             device.submit(Command.marker()).join();
           }

@@ -36,6 +36,7 @@ class ModelPropertyTest extends DeviceFixture {
         closeLater(new Workload(ownDevice("queue {" + queue + "}", new Faults().reordering())));
     workload.round(11, 800, Set.of(Twist.PIPELINED));
     workload.round(12, 400, Set.of(Twist.DROPS));
+    workload.round(14, 1200, Set.of(Twist.CROWDS, Twist.DROPS, Twist.PIPELINED));
     workload.round(13, 100, Set.of(Twist.LARGE, Twist.DROPS));
     assertThat(workload.tally().problems()).isEmpty();
     assertThat(workload.tally().failures())

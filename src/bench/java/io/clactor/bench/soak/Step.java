@@ -8,6 +8,7 @@ import io.clactor.kernel.Program;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -124,6 +125,34 @@ record Step(Kind kind, Span from, Span to, int value, byte[] data) {
       case FILL, MIX_IN_PLACE, COUNT_UP, HOST_INVERT ->
           new Step(kind, Span.NONE, span, random.nextInt(), NO_DATA);
     };
+  }
+
+  /**
+   * A crowd on one small buffer: many writers of slices, many readers of all of it, a kernel that
+   * reads all and writes a slice, and then more of each.
+   */
+  static List<Step> crowd(SplittableRandom random, int[] sizes) {
+    int buffer = random.nextInt(2);
+    Span whole = new Span(buffer, 0, sizes[buffer]);
+    Supplier<Span> slices =
+        () ->
+            new Span(
+                buffer, 4 * random.nextInt(8, sizes[buffer] / 4 - 8), 4 * random.nextInt(1, 8));
+    Span wide = random.nextBoolean() ? whole : new Span(buffer, 100, sizes[buffer] - 200);
+    List<Step> steps = new ArrayList<>();
+    steps.add(new Step(Kind.FILL, Span.NONE, whole, random.nextInt(), NO_DATA));
+    for (int wave = 0; wave < 2; wave++) {
+      for (int i = random.nextInt(24); i > 0; i--) {
+        steps.add(new Step(Kind.FILL, Span.NONE, slices.get(), random.nextInt(), NO_DATA));
+      }
+      for (int i = random.nextInt(32); i > 0; i--) {
+        steps.add(read(random.nextInt(16) == 0 ? whole : wide));
+      }
+      if (random.nextBoolean()) {
+        steps.add(new Step(Kind.ACCUMULATE, whole, slices.get(), 0, NO_DATA));
+      }
+    }
+    return steps;
   }
 
   private static Span span(

@@ -45,6 +45,8 @@ public final class Workload implements AutoCloseable {
      * the device at once.
      */
     PIPELINED,
+    /** Dozens of commands are pending on one buffer at once. All are held as under overload. */
+    CROWDS,
     /** Some are cancelled, expire, or wait for a stage that fails or comes late. */
     DROPS,
     /** All are held behind a barrier until the last is submitted, and may be refused. */
@@ -75,7 +77,7 @@ public final class Workload implements AutoCloseable {
     int[] sizes = twists.contains(Twist.LARGE) ? WITH_LARGE_BUFFER : SMALL_BUFFERS;
     List<Arena> arenas = Stream.generate(() -> new Arena(device, sizes)).limit(ARENAS).toList();
     CompletableFuture<Void> submitted = new CompletableFuture<>();
-    if (twists.contains(Twist.OVERLOAD)) {
+    if (twists.contains(Twist.OVERLOAD) || twists.contains(Twist.CROWDS)) {
       device.submit(Command.barrier().after(submitted));
     }
     try {
@@ -107,29 +109,40 @@ public final class Workload implements AutoCloseable {
   private void submitMany(
       SplittableRandom random, List<Arena> arenas, int commands, Set<Twist> twists) {
     Deque<Runnable> later = new ArrayDeque<>();
-    for (int i = 0; i < commands; i++) {
+    for (int i = 0; i < commands; ) {
       Arena arena = arenas.get(random.nextInt(ARENAS));
       boolean large = twists.contains(Twist.LARGE) && random.nextInt(16) == 0;
-      Step step =
-          Step.random(
-              random,
-              arena.sizes,
-              large ? LONGEST_LARGE : LONGEST_SMALL,
-              twists.contains(Twist.PIPELINED));
-      Command command = step.command(arena.buffers, program);
-      if (random.nextInt(16) == 0) {
-        command = command.withPriority(random.nextBoolean() ? Priority.HIGH : Priority.LOW);
+      List<Step> steps =
+          twists.contains(Twist.CROWDS) && random.nextInt(8) == 0
+              ? Step.crowd(random, arena.sizes)
+              : List.of(
+                  Step.random(
+                      random,
+                      arena.sizes,
+                      large ? LONGEST_LARGE : LONGEST_SMALL,
+                      twists.contains(Twist.PIPELINED)));
+      synchronized (arena) { // Another thread's write would break up a crowd.
+        steps.forEach(step -> submit(random, arena, step, twists, later));
       }
-      if (twists.contains(Twist.DROPS) && random.nextInt(32) == 0) {
-        submitTroubled(random, arena, step, command, later);
-      } else {
-        arena.submit(step, command, failure -> false, false);
-      }
+      i += steps.size();
       if (random.nextInt(8) == 0 && !later.isEmpty()) {
         later.remove().run();
       }
     }
     later.forEach(Runnable::run);
+  }
+
+  private void submit(
+      SplittableRandom random, Arena arena, Step step, Set<Twist> twists, Deque<Runnable> later) {
+    Command command = step.command(arena.buffers, program);
+    if (random.nextInt(16) == 0) {
+      command = command.withPriority(random.nextBoolean() ? Priority.HIGH : Priority.LOW);
+    }
+    if (twists.contains(Twist.DROPS) && random.nextInt(32) == 0) {
+      submitTroubled(random, arena, step, command, later);
+    } else {
+      arena.submit(step, command, failure -> false, false);
+    }
   }
 
   private static void submitTroubled(
