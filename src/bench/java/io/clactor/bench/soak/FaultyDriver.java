@@ -13,7 +13,6 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
@@ -36,9 +35,9 @@ final class FaultyDriver extends ForwardingDriver {
   private final List<Queue> queues = new CopyOnWriteArrayList<>();
 
   /** The live blocks, each with its sub-buffers, newest first. It guards {@link #parents} too. */
-  private final Map<Block, Deque<Block>> blocks = new IdentityHashMap<>();
+  private final IdentityHashMap<Block, Deque<Block>> blocks = new IdentityHashMap<>();
 
-  private final Map<Block, Block> parents = new IdentityHashMap<>();
+  private final IdentityHashMap<Block, Block> parents = new IdentityHashMap<>();
   private final Set<Signal> signals =
       Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
   private boolean lying;
