@@ -13,6 +13,9 @@ public final class NativeKernel {
   /** Up to this time, a launch costs about as much as an event of its own would. */
   public static final long BRIEF_NANOS = 50_000;
 
+  /** How late a busy actor may notice that a launch has ended. */
+  private static final long NOTICE_NANOS = 50_000;
+
   /**
    * After this many brief launches with different integer arguments, the arguments are taken not to
    * matter.
@@ -55,9 +58,9 @@ public final class NativeKernel {
    * @param elapsed its time on its lane, which waiting makes longer
    */
   public void record(long workItems, int shape, long share, long elapsed) {
-    nanos = nanos < 0 || workItems != items || nanos > 8 * share ? share : (3 * nanos + share) / 4;
+    nanos = Math.min(elapsed, nanos < 0 || workItems != items ? share : (3 * nanos + share) / 4);
     items = workItems;
-    if (elapsed < BRIEF_NANOS) {
+    if (elapsed < BRIEF_NANOS + NOTICE_NANOS) {
       briefShapes +=
           briefShapes == 0 || (shape != briefShape && briefShapes < SHAPES_TO_TRUST) ? 1 : 0;
       briefShape = shape;

@@ -55,9 +55,13 @@ public final class Admission {
    * @return false if they were turned away
    */
   public boolean admit(Account account, boolean optional, Task... tasks) {
-    Order[] orders = new Order[tasks.length];
+    // Once a task is in the inbox the actor may finish it, and forget its order.
+    Order[] waiting = null;
     for (int i = 0; i < tasks.length; i++) {
-      orders[i] = tasks[i].order;
+      if (tasks[i].order.deadline() >= 0 || !tasks[i].order.gates().isEmpty()) {
+        waiting = waiting == null ? new Order[tasks.length] : waiting;
+        waiting[i] = tasks[i].order;
+      }
     }
     ClactorException failure = account.refusal();
     synchronized (order) {
@@ -81,7 +85,9 @@ public final class Admission {
     }
     station.inbox.wake();
     for (int i = 0; i < tasks.length && failure == null; i++) {
-      watch(tasks[i], orders[i]);
+      if (waiting != null && waiting[i] != null) {
+        watch(tasks[i], waiting[i]);
+      }
       account.admitted(tasks[i]);
     }
     return true;

@@ -114,6 +114,7 @@ final class Completions {
     long now = System.nanoTime();
     long busySince = now;
     long estimate = 0;
+    boolean brief = true;
     for (Run run : ended) {
       Lanes.Lane lane = run.lane;
       if (lane.endedSteps == 0) {
@@ -122,13 +123,21 @@ final class Completions {
       }
       lane.endedSteps += run.tasks.size();
       estimate += run.estimate;
+      brief &= run.brief;
       busySince = now - run.openedAt > now - busySince ? run.openedAt : busySince;
     }
     // The time since the last end goes to what ended now, so the shares add up to the device's busy
     // time.
-    double scale =
-        (double) Math.min(now - busySince, now - lastEnd) / (double) Math.max(1, estimate);
-    lastEnd = now;
+    // But a brief run that ends beside a long one has only been waiting, and leaves the time to
+    // that.
+    long time = Math.min(now - busySince, now - lastEnd);
+    if (brief && time > estimate && lanes.hasLongRun()) {
+      time = estimate;
+      lastEnd += time;
+    } else {
+      lastEnd = now;
+    }
+    double scale = (double) time / (double) Math.max(1, estimate);
     for (Run run : ended) {
       finish(run, now, scale);
     }

@@ -8,6 +8,7 @@ import io.clactor.internal.command.Order;
 import io.clactor.internal.command.Work;
 import io.clactor.internal.memory.Allocation;
 import io.clactor.internal.memory.View;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +20,11 @@ final class Dispatcher implements Completions.Sink {
   /** The most steps that share an event. */
   private static final int LONGEST_RUN = 32;
 
+  /** A step on a lane with this much to do gets an event of its own. */
+  private static final long LONGEST_RUN_NANOS = 2_000_000;
+
   /** How many steps to start before looking at the device and the inbox again. */
-  private static final int ROUND = 4;
+  private static final int ROUND = 2;
 
   /** How long the device's window stays short after tenants or priorities last competed. */
   private static final long CONTENTION_NANOS = 1_000_000_000;
@@ -109,7 +113,7 @@ final class Dispatcher implements Completions.Sink {
     boolean brief = steps.isBrief(task);
     Lanes.Lane lane = lanes.place(task, brief && task.kernel != null);
     if (lane != null && start(task)) {
-      issue(task, lane, brief, now);
+      issue(task, lane, brief);
     }
     return task.phase != Task.Phase.READY;
   }
@@ -242,15 +246,17 @@ final class Dispatcher implements Completions.Sink {
     return true;
   }
 
-  private void issue(Task task, Lanes.Lane lane, boolean brief, long now) {
+  private void issue(Task task, Lanes.Lane lane, boolean brief) {
     task.phase = Task.Phase.ACTIVE;
     task.estimate = steps.estimate(task);
     Task next =
-        brief && lanes.openSteps(lane) < LONGEST_RUN - 1 && lane.hasRoom()
-            ? followerOf(task)
+        lanes.openSteps(lane) < LONGEST_RUN - 1
+                && lane.backlog + task.estimate < LONGEST_RUN_NANOS
+                && (brief || task.receipt instanceof Batch)
+            ? followerOf(task, brief && lane.hasRoom())
             : null;
     try {
-      lanes.issue(task, lane, steps.operationOf(task), next != null, now);
+      lanes.issue(task, lane, steps.operationOf(task), next != null);
     } catch (ClactorException e) {
       steps.unstage(task, false);
       if (retries(task, e)) {
@@ -266,6 +272,7 @@ final class Dispatcher implements Completions.Sink {
     if (task.step != null) {
       task.step.job().issued(task.step);
     }
+    Objects.requireNonNull(task.run).brief &= brief;
     task.tenant.charge(task.estimate);
     follower = next;
     if (next == null) {
@@ -274,8 +281,11 @@ final class Dispatcher implements Completions.Sink {
     graph.issued(task);
   }
 
-  /** A brief step that can follow this one at once, so that one event serves both. */
-  private @Nullable Task followerOf(Task task) {
+  /**
+   * A step that can follow this one at once, so that one event serves both: a brief one after a
+   * brief one, or one with the same future.
+   */
+  private @Nullable Task followerOf(Task task, boolean brief) {
     Task top = ready.peek();
     if (top != null && top.priority.compareTo(task.priority) > 0) {
       return null;
@@ -289,13 +299,16 @@ final class Dispatcher implements Completions.Sink {
           && next.phase == Task.Phase.WAITING
           && next.holds == 0
           && !next.isGated()
-          && steps.isBrief(next)) {
+          && ((task.receipt instanceof Batch && next.receipt == task.receipt)
+              || (brief && steps.isBrief(next)))) {
         return next;
       }
     }
     boolean loneLaunch =
         top != null && top.unfinished == 0 && top.order.work() instanceof Work.Launch;
-    return top != null && loneLaunch && task.kernel != null && steps.isBrief(top) ? top : null;
+    return top != null && loneLaunch && brief && task.kernel != null && steps.isBrief(top)
+        ? top
+        : null;
   }
 
   /** An error as the failure of a command. */

@@ -115,7 +115,7 @@ final class Lanes {
     for (Task.Edge edge = task.in; edge != null; edge = edge.nextIn) {
       Run run = edge.from.run;
       if (run != null && run.lane.tail == edge.from) {
-        if (run.lane.hasRoom()) {
+        if (run == open || run.lane.hasRoom()) {
           return run.lane;
         }
         run.lane.runs.element().park(task);
@@ -141,19 +141,22 @@ final class Lanes {
    * Enqueues a step, and ends its run with it unless {@code more} follow. If it throws, nothing was
    * enqueued.
    */
-  void issue(Task task, Lane lane, Operation operation, boolean more, long now) {
+  void issue(Task task, Lane lane, Operation operation, boolean more) {
     if (open != null && open.lane != lane) {
       closeRun();
     }
-    Run run = open != null ? open : new Run(lane, task.priority, now);
+    Run run = open != null ? open : new Run(lane, task.priority);
     collectWaits(task, lane, run);
     task.signal = enqueue(run, operation, everyEvent || !more);
-    waitedRuns.forEach(run::waitFor);
+    for (int i = 0; i < waitedRuns.size(); i++) {
+      run.waitFor(waitedRuns.get(i));
+    }
     if (lane.runs.isEmpty()) {
       idle.remove(lane);
       busy.add(lane);
     }
     if (run != open) {
+      run.openedAt = System.nanoTime();
       lane.runs.add(run);
     }
     open = run;
@@ -253,5 +256,16 @@ final class Lanes {
   /** The runs on the device. */
   List<Run> runs() {
     return busy.stream().flatMap(lane -> lane.runs.stream()).toList();
+  }
+
+  /** Whether a run that may take long is on the device, and has not just ended. */
+  boolean hasLongRun() {
+    for (Lane lane : busy) {
+      Run last = lane.runs.getLast();
+      if (!last.brief && !last.retired) {
+        return true;
+      }
+    }
+    return false;
   }
 }

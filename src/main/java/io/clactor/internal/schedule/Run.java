@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Run {
   final Lanes.Lane lane;
   final Priority priority;
-  final long openedAt;
+
   final List<Task> tasks = new ArrayList<>(4);
 
   /** The events to confirm and release. The last stands for the whole run once it is closed. */
@@ -25,15 +25,16 @@ final class Run {
   List<Task> waiters = List.of();
 
   Driver.@Nullable Signal end;
+  long openedAt;
   long estimate;
   long transferNanos;
+  boolean brief = true;
   boolean armed;
   boolean retired;
 
-  Run(Lanes.Lane lane, Priority priority, long openedAt) {
+  Run(Lanes.Lane lane, Priority priority) {
     this.lane = lane;
     this.priority = priority;
-    this.openedAt = openedAt;
   }
 
   void waitFor(Run other) {

@@ -25,6 +25,13 @@ final class Steps {
   static final int PINNED_PART = 32 << 20;
 
   private static final long OVERHEAD_NANOS = 5_000;
+
+  /**
+   * Overlap can make a kernel look cheap. Unless it is known to be brief, it counts as this at
+   * least.
+   */
+  private static final long LEAST_DOUBTFUL_NANOS = 250_000;
+
   private static final byte[] ZERO_BYTE = new byte[1];
   private static final byte[] ZERO_WORDS = new byte[16];
 
@@ -117,7 +124,8 @@ final class Steps {
 
   long estimate(Task task) {
     if (task.kernel != null) {
-      return task.kernel.estimate(launchOf(task).items());
+      long nanos = task.kernel.estimate(launchOf(task).items());
+      return isBrief(task) ? Math.max(1, nanos) : Math.max(LEAST_DOUBTFUL_NANOS, nanos);
     }
     return OVERHEAD_NANOS
         + (task.step != null ? task.step.bytes() : task.order.work().bytes()) / bytesPerNano;
