@@ -83,7 +83,7 @@ public final class Commands {
     List<Access> accesses = new ArrayList<>(2);
     from.collect(Access.READS, accesses);
     to.collect(Access.WRITES, accesses);
-    return new Work.Copy(type, from, to, accesses);
+    return new Work.Copy(type, from, to, accesses.toArray(Access[]::new));
   }
 
   private static CommandType typeOf(Side from, Side to, boolean rect) {
@@ -258,9 +258,9 @@ public final class Commands {
     return uses;
   }
 
-  private static List<Access> accessesOf(List<Work.Use> uses) {
+  private static Access[] accessesOf(List<Work.Use> uses) {
     List<Access> accesses = new ArrayList<>(uses.size());
     uses.forEach(use -> use.side().collect(use.mode(), accesses));
-    return accesses;
+    return accesses.toArray(Access[]::new);
   }
 }

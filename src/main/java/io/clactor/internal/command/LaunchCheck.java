@@ -77,7 +77,14 @@ final class LaunchCheck {
           access -> new Access(access.resource(), access.source(), 0, 0, Access.READS));
     }
     return new Work.Launch(
-        kernel, withRequiredGroup(), items, args, written, bounced, shape, accesses);
+        kernel,
+        withRequiredGroup(),
+        items,
+        args,
+        written,
+        bounced,
+        shape,
+        accesses.toArray(Access[]::new));
   }
 
   /** OpenCL 1.2 refuses a launch that leaves out a group size which the kernel fixes. */

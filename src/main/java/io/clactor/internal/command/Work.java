@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Work {
   CommandType type();
 
-  /** The bytes that it uses. */
-  List<Access> accesses();
+  /** The bytes that it uses. An array, since the actor goes through it often. */
+  Access[] accesses();
 
   /** The bytes that it copies or fills. */
   default long bytes() {
@@ -50,7 +50,7 @@ public sealed interface Work {
       boolean[] written,
       boolean @Nullable [] bounced,
       int shape,
-      List<Access> accesses)
+      Access[] accesses)
       implements Work {
     @Override
     public CommandType type() {
@@ -65,7 +65,7 @@ public sealed interface Work {
     }
   }
 
-  record Copy(CommandType type, Side from, Side to, List<Access> accesses) implements Work {
+  record Copy(CommandType type, Side from, Side to, Access[] accesses) implements Work {
     @Override
     public long bytes() {
       return to.layout().bytes();
@@ -77,7 +77,7 @@ public sealed interface Work {
     }
   }
 
-  record Fill(View to, byte[] pattern, List<Access> accesses) implements Work {
+  record Fill(View to, byte[] pattern, Access[] accesses) implements Work {
     @Override
     public CommandType type() {
       return CommandType.FILL_BUFFER;
@@ -89,14 +89,14 @@ public sealed interface Work {
     }
   }
 
-  record Host(HostTask task, List<Use> uses, List<Access> accesses) implements Work {
+  record Host(HostTask task, List<Use> uses, Access[] accesses) implements Work {
     @Override
     public CommandType type() {
       return CommandType.NATIVE_KERNEL;
     }
   }
 
-  record Lend(NativeTask task, List<Access> accesses) implements Work {
+  record Lend(NativeTask task, Access[] accesses) implements Work {
     @Override
     public CommandType type() {
       return CommandType.NATIVE_KERNEL;
@@ -107,7 +107,7 @@ public sealed interface Work {
    * A mapping. {@code borrower} gets the bytes on the actor, and returns the stage that ends the
    * loan.
    */
-  record Mapped(Use use, Function<ByteBuffer, CompletionStage<?>> borrower, List<Access> accesses)
+  record Mapped(Use use, Function<ByteBuffer, CompletionStage<?>> borrower, Access[] accesses)
       implements Work {
     @Override
     public CommandType type() {
@@ -118,13 +118,13 @@ public sealed interface Work {
   /** Waits for all earlier commands. */
   record Marker(CommandType type) implements Work {
     @Override
-    public List<Access> accesses() {
-      return List.of();
+    public Access[] accesses() {
+      return new Access[0];
     }
   }
 
   /** Counts as overwriting its bytes, and leaves them as they are. */
-  record Nothing(CommandType type, List<Access> accesses) implements Work {}
+  record Nothing(CommandType type, Access[] accesses) implements Work {}
 
   /** The scheduler's own fill of a new buffer. */
   record Zero(Allocation allocation) implements Work {
@@ -134,8 +134,8 @@ public sealed interface Work {
     }
 
     @Override
-    public List<Access> accesses() {
-      return List.of(new Access(allocation, allocation::bytes, 0, bytes(), Access.WRITES));
+    public Access[] accesses() {
+      return new Access[] {new Access(allocation, allocation::bytes, 0, bytes(), Access.WRITES)};
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.clactor.internal.schedule;
 import io.clactor.error.ClactorException;
 import io.clactor.error.DeadlineException;
 import io.clactor.error.OverloadedException;
+import io.clactor.error.SpoiledException;
 import io.clactor.internal.command.Access;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.memory.Allocation;
@@ -12,7 +13,6 @@ import io.clactor.internal.support.Quota;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * what they would have written.
  */
 public final class Admission {
+
   private final Station station;
   private final Object order = new Object();
   private volatile @Nullable Supplier<ClactorException> shut;
@@ -95,12 +96,12 @@ public final class Admission {
 
   private @Nullable ClactorException hold(Task[] tasks) {
     for (Task task : tasks) {
-      List<Access> accesses = task.order.work().accesses();
-      for (int i = 0; i < accesses.size(); i++) {
+      Access[] accesses = task.order.work().accesses();
+      for (int i = 0; i < accesses.length; i++) {
         ClactorException failure =
-            accesses.get(i).source() instanceof View view ? hold(task, view) : null;
+            accesses[i].source() instanceof View view ? hold(task, view) : null;
         if (failure != null) {
-          for (Access held : accesses.subList(0, i)) {
+          for (Access held : Arrays.copyOf(accesses, i)) {
             if (held.resource() instanceof Allocation allocation) {
               allocation.release();
             }
@@ -194,6 +195,17 @@ public final class Admission {
     }
   }
 
+  /** Along a chain of stages the cause stays the first failure, so that messages do not nest. */
+  private static ClactorException stageFailure(String name, Throwable error) {
+    Throwable cause = error;
+    while ((cause instanceof SpoiledException || cause.getClass() == ClactorException.class)
+        && cause.getCause() instanceof ClactorException first) {
+      cause = first;
+    }
+    return new ClactorException(
+        name + " did not run: a stage that it waited for failed: " + cause, cause, false);
+  }
+
   private void await(Task task, String name, CompletionStage<?> stage, long timeout) {
     CompletableFuture<Boolean> passed = new CompletableFuture<>();
     stage.whenComplete(
@@ -203,11 +215,7 @@ public final class Admission {
                 error instanceof CompletionException && error.getCause() != null
                     ? error.getCause()
                     : error;
-            task.abort(
-                new ClactorException(
-                    name + " did not run: a stage that it waited for failed: " + cause,
-                    cause,
-                    false));
+            task.abort(stageFailure(name, cause));
           } else if (passed.complete(true) && task.openGate()) {
             station.inbox.opened(task);
           }

@@ -12,6 +12,7 @@ import io.clactor.internal.support.Settings;
 import io.clactor.internal.support.Threads;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
@@ -186,7 +187,7 @@ public final class Connection {
       tidy(staging::release);
     } else {
       orphans.stream()
-          .flatMap(orphan -> orphan.order().work().accesses().stream())
+          .flatMap(orphan -> Arrays.stream(orphan.order().work().accesses()))
           .forEach(
               access -> {
                 if (access.resource() instanceof Allocation allocation

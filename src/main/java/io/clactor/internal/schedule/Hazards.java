@@ -12,7 +12,6 @@ import io.clactor.internal.memory.View;
 import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +64,7 @@ final class Hazards {
    * others.
    */
   void fence(Task task) {
-    List<Access> accesses = task.order.work().accesses();
+    Access[] accesses = task.order.work().accesses();
     if (task.order.work() instanceof Work.Launch) {
       for (Access access : accesses) {
         task.slicesAtZero |=
@@ -105,7 +104,7 @@ final class Hazards {
 
   /** Orders a task after the earlier users of its bytes. */
   void enter(Task task) {
-    List<Access> accesses = task.order.work().accesses();
+    Access[] accesses = task.order.work().accesses();
     // Reads go first: where a task reads bytes that it also writes, it needs their earlier writer.
     for (Access access : accesses) {
       if (access.has(Access.READS)) {
@@ -133,9 +132,9 @@ final class Hazards {
     if (access.has(Access.WRITES)) {
       return false;
     }
-    List<Access> all = task.order.work().accesses();
-    for (int i = all.size() - 1; i >= 0; i--) {
-      if (all.get(i).has(Access.WRITES) && all.get(i).resource().equals(access.resource())) {
+    Access[] all = task.order.work().accesses();
+    for (int i = all.length - 1; i >= 0; i--) {
+      if (all[i].has(Access.WRITES) && all[i].resource().equals(access.resource())) {
         return false;
       }
     }

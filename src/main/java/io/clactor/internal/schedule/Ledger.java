@@ -155,6 +155,10 @@ final class Ledger {
     int count = covered.size();
     if (count > MANY && onlyReads) {
       beginWideRead(task, access);
+      // A sweep visits all segments, so only a read of most of them can afford one.
+      if (2 * count > segments.size()) {
+        sweep();
+      }
       return;
     }
     for (Segment part : covered) {
@@ -200,7 +204,6 @@ final class Ledger {
     edges.add(group.writers, task, true, true);
     group.readers.add(task);
     wide = group;
-    sweep();
   }
 
   private void endWideRead() {

@@ -35,7 +35,7 @@ record NativeLoan(
                     lend.task()
                         .run(
                             new NativeLoan(
-                                context, device, queue, natives, lend.accesses(), ended));
+                                context, device, queue, natives, List.of(lend.accesses()), ended));
                   } finally {
                     ended.set(true);
                   }

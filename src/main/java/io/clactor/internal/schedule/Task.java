@@ -16,7 +16,6 @@ import io.clactor.internal.program.NativeKernel;
 import io.clactor.internal.support.Quota;
 import java.time.Duration;
 import java.util.Comparator;
-import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
@@ -84,7 +83,7 @@ public final class Task {
       AtomicReferenceFieldUpdater.newUpdater(Task.class, Object.class, "fate");
   private static final AtomicIntegerFieldUpdater<Task> GATES =
       AtomicIntegerFieldUpdater.newUpdater(Task.class, "gates");
-  static final Order BLANK = new Order(new Work.Nothing(CommandType.MARKER, List.of()));
+  static final Order BLANK = new Order(new Work.Nothing(CommandType.MARKER, new Access[0]));
 
   final Station station;
   final Tenant tenant;
