@@ -1,0 +1,224 @@
+package io.clactor.release;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.clactor.Clactor;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+
+/** The rules between packages. It needs the library's classes in a place of their own. */
+@Tag("tools")
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class ArchitectureTest {
+  private static final String ROOT = "io.clactor";
+  private static final String INTERNAL = "io.clactor.internal..";
+
+  /** Each may use those before it. The empty name is the root package. */
+  private static final List<String> CORE =
+      List.of("error", "platform", "memory", "kernel", "command", "");
+
+  private static final List<String> FEATURES =
+      List.of("graph", "stream", "cluster", "metrics", "testkit");
+
+  /** All that each public package may use of {@code internal}. */
+  private static final Map<String, Set<String>> FACTORIES =
+      Map.of(
+          "memory", Set.of("memory.HostRange", "pointer.DeviceAddress", "pointer.HostAddress"),
+          "kernel", Set.of("source.Includes", "source.SourceText"),
+          "command", Set.of("command.Commands", "command.Order", "protocol.Protocol"),
+          "", Set.of("runtime.Bootstrap"),
+          "graph", Set.of("memory.Temporaries"),
+          "cluster",
+              Set.of(
+                  "driver.Connector",
+                  "remote.Directory",
+                  "remote.NodeActor",
+                  "runtime.Bootstrap",
+                  "runtime.ClactorRuntime"),
+          "testkit",
+              Set.of(
+                  "driver.KernelInfo",
+                  "runtime.Bootstrap",
+                  "runtime.ClactorRuntime",
+                  "simulator.KernelBody",
+                  "simulator.Script",
+                  "simulator.SimulatedConnector"));
+
+  /** Each optional library, and the packages that may use it. */
+  private static final Map<String, Set<String>> OPTIONAL =
+      Map.of(
+          "org.apache.pekko.stream.", Set.of("stream"),
+          "org.reactivestreams.", Set.of("stream"),
+          "org.apache.pekko.cluster.", Set.of("cluster", "cli"),
+          "org.apache.pekko.remote.", Set.of("cluster", "cli"),
+          "io.micrometer.", Set.of("metrics"),
+          "com.google.gson.", Set.of("metrics", "cli"),
+          "org.junit.", Set.of("testkit"),
+          "picocli.", Set.of("cli"),
+          "com.drew.", Set.of("cli"),
+          "com.twelvemonkeys.", Set.of("cli"));
+
+  private final JavaClasses library =
+      new ClassFileImporter()
+          .importUrl(Clactor.class.getProtectionDomain().getCodeSource().getLocation());
+
+  @Test
+  void everyPackageHasItsPlace() {
+    assertThat(
+            library.stream()
+                .filter(type -> !isInternal(type))
+                .map(ArchitectureTest::packageOf)
+                .distinct())
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.of(CORE, FEATURES, List.of("cli")).flatMap(List::stream).toList());
+  }
+
+  @Test
+  void aPublicPackageUsesOnlyThoseAboveIt() {
+    assertThat(
+            uses(
+                (from, to) ->
+                    !isInternal(from)
+                        && isOurs(to)
+                        && !isInternal(to)
+                        && !mayUse(packageOf(from), packageOf(to))))
+        .isEmpty();
+  }
+
+  private static boolean mayUse(String from, String to) {
+    return from.equals(to)
+        || from.equals("cli")
+        || (CORE.contains(to)
+            && (FEATURES.contains(from) || CORE.indexOf(to) < CORE.indexOf(from)));
+  }
+
+  @Test
+  void internalIsReachedOnlyThroughTheFactories() {
+    assertThat(
+            uses(
+                (from, to) ->
+                    !isInternal(from)
+                        && isInternal(to)
+                        && !FACTORIES
+                            .getOrDefault(packageOf(from), Set.of())
+                            .contains(
+                                to.getName().replaceAll("^io\\.clactor\\.internal\\.|\\$.*", ""))))
+        .isEmpty();
+  }
+
+  @Test
+  void internalUsesNoFeature() {
+    assertThat(
+            uses(
+                (from, to) ->
+                    isInternal(from)
+                        && isOurs(to)
+                        && !isInternal(to)
+                        && !CORE.contains(packageOf(to))))
+        .isEmpty();
+  }
+
+  @Test
+  void packagesHaveNoCyclesButThroughTheFactories() {
+    slices()
+        .matching("io.(**)")
+        .should()
+        .beFreeOfCycles()
+        .ignoreDependency(not(resideInAPackage(INTERNAL)), resideInAPackage(INTERNAL))
+        .check(library);
+  }
+
+  @Test
+  void onlyTheJoclDriverCallsOpenCl() {
+    noClasses()
+        .that(resideOutsideOfPackage("io.clactor.internal.driver.jocl"))
+        .should()
+        .dependOnClassesThat()
+        .haveFullyQualifiedName("org.jocl.CL")
+        .check(library);
+  }
+
+  @Test
+  void theSchedulerAndMemoryHaveNoActors() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.clactor.internal.schedule", "io.clactor.internal.memory")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.pekko..")
+        .check(library);
+  }
+
+  @Test
+  void onlyItsFeatureUsesAnOptionalLibrary() {
+    OPTIONAL.forEach(
+        (prefix, users) ->
+            assertThat(
+                    uses(
+                        (from, to) ->
+                            to.getName().startsWith(prefix) && !users.contains(packageOf(from))))
+                .isEmpty());
+  }
+
+  @Test
+  void theApiHasNoRecordsAndShowsNoInternalType() {
+    List<JavaClass> api = library.stream().filter(ArchitectureTest::isApi).toList();
+    assertThat(api).isNotEmpty().noneMatch(JavaClass::isRecord);
+    assertThat(
+            api.stream()
+                .flatMap(type -> type.getMembers().stream())
+                .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
+                .filter(
+                    member ->
+                        member.getAllInvolvedRawTypes().stream()
+                            .anyMatch(ArchitectureTest::isInternal)))
+        .isEmpty();
+  }
+
+  private static boolean isApi(JavaClass type) {
+    return !isInternal(type)
+        && type.getModifiers().contains(JavaModifier.PUBLIC)
+        && type.getEnclosingClass().map(ArchitectureTest::isApi).orElse(true);
+  }
+
+  /** The library's direct dependencies that match, each as "from uses to". */
+  private List<String> uses(BiPredicate<JavaClass, JavaClass> matches) {
+    List<String> found = new ArrayList<>();
+    for (JavaClass from : library) {
+      from.getDirectDependenciesFromSelf().stream()
+          .map(dependency -> dependency.getTargetClass().getBaseComponentType())
+          .filter(to -> matches.test(from, to))
+          .distinct()
+          .forEach(to -> found.add(from.getName() + " uses " + to.getName()));
+    }
+    return found;
+  }
+
+  private static boolean isOurs(JavaClass type) {
+    return type.getName().startsWith(ROOT + ".");
+  }
+
+  private static boolean isInternal(JavaClass type) {
+    return type.getName().startsWith(ROOT + ".internal.");
+  }
+
+  private static String packageOf(JavaClass type) {
+    return type.getPackageName().replaceFirst("^io\\.clactor\\.?", "");
+  }
+}
