@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by ./clactor and scripts/test. `require NEED...` names what is missing, then installs it
 # on Debian or Ubuntu, and elsewhere prints the command to run and exits.
-# The needs are java, maven, opencl, clinfo and oclgrind.
+# The needs are java, maven, git, opencl, clinfo and oclgrind.
 
 say() { printf 'clactor: %s\n' "$*" >&2; }
 
@@ -15,6 +15,7 @@ has_java() {
 }
 
 has_maven() { command -v mvn >/dev/null; }
+has_git() { command -v git >/dev/null; }
 has_clinfo() { command -v clinfo >/dev/null; }
 has_oclgrind() { command -v oclgrind >/dev/null; }
 
@@ -133,4 +134,39 @@ require() {
   for need in "${missing[@]}"; do
     "has_$need" || { say "still missing after the installation: $(describe "$need"). Check PATH."; exit 1; }
   done
+}
+
+# Where conda puts the JDK of this version for us.
+jdk_cache() { printf '%s\n' "${XDG_CACHE_HOME:-${HOME:-}/.cache}/clactor/jdk-$1"; }
+
+# find_jdk VERSION: prints the home of a JDK of exactly this major version, or fails.
+find_jdk() {
+  local named=JDK$1_HOME home
+  for home in "${!named:-}" "${JAVA_HOME:-}" /usr/lib/jvm/* "${HOME:-}"/.sdkman/candidates/java/* \
+    /Library/Java/JavaVirtualMachines/*/Contents/Home "$(jdk_cache "$1")/lib/jvm"; do
+    if [ -x "$home/bin/javac" ] && grep -qs "^JAVA_VERSION=\"$1[^0-9]" "$home/release"; then
+      printf '%s\n' "$home"
+      return
+    fi
+  done
+  return 1
+}
+
+# provide_jdk VERSION: installs that JDK unless it is there, and fails if no package manager has it.
+provide_jdk() {
+  local conda package=openjdk-$1-jdk-headless
+  find_jdk "$1" >/dev/null && return
+  say "missing: JDK $1, for the test of the package"
+  if apt-cache show "$package" 2>/dev/null | grep '^Version' >/dev/null; then
+    install_with_apt "$package" && find_jdk "$1" >/dev/null && return
+  fi
+  for conda in micromamba mamba conda; do
+    if command -v "$conda" >/dev/null; then
+      say "installing with $conda into $(jdk_cache "$1")"
+      "$conda" create -q -y -p "$(jdk_cache "$1")" --override-channels -c conda-forge "openjdk=$1" >&2 &&
+        find_jdk "$1" >/dev/null && return
+    fi
+  done
+  say "could not install JDK $1. Install one and set JDK$1_HOME."
+  return 1
 }
