@@ -596,6 +596,9 @@
                   <exclude>io.clactor.internal</exclude>
                   <exclude>io.clactor.cli</exclude>
                 </excludes>
+                <ignoreMissingClassesByRegularExpressions>
+                  <expression>io\.clactor\.internal\..*</expression>
+                </ignoreMissingClassesByRegularExpressions>
                 <onlyModified>true</onlyModified>
                 <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
