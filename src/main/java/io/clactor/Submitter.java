@@ -2,6 +2,7 @@ package io.clactor;
 
 import io.clactor.command.Command;
 import io.clactor.command.Event;
+import io.clactor.command.Mapping;
 import io.clactor.error.OverloadedException;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.DeviceImage;
@@ -9,7 +10,6 @@ import io.clactor.memory.ElementType;
 import io.clactor.memory.HostBuffer;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MapMode;
-import io.clactor.memory.Mapping;
 import io.clactor.memory.Memory;
 import io.clactor.memory.MemoryFlag;
 import java.nio.ByteBuffer;

@@ -93,6 +93,22 @@ public interface Command {
     return Commands.marker(false);
   }
 
+  /**
+   * Succeeds when {@code stage} does, as with {@link #after}: OpenCL's user event, which later
+   * markers wait for.
+   */
+  static Command user(CompletionStage<?> stage) {
+    return Commands.user().after(stage);
+  }
+
+  /**
+   * Gives a buffer or image its device memory now, so that its first real use does not pay for
+   * that.
+   */
+  static Command migrate(Memory memory) {
+    return Commands.migrate(memory);
+  }
+
   /** A marker that every later command waits for. */
   static Command barrier() {
     return Commands.marker(true);

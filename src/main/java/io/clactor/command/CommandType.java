@@ -1,9 +1,6 @@
 package io.clactor.command;
 
-/**
- * What a command does: OpenCL 1.2's {@code cl_command_type}. The GL ones, migration, {@code USER}
- * and unmapping, which is the end of the map command, are names only.
- */
+/** What a command does: OpenCL 1.2's {@code cl_command_type}. The GL ones are names only. */
 public enum CommandType {
   NDRANGE_KERNEL,
   /** A launch of one work-item. */

@@ -22,12 +22,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.clactor.command.Command;
+import io.clactor.command.Mapping;
 import io.clactor.error.ClosedException;
 import io.clactor.kernel.Arg;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.HostBuffer;
 import io.clactor.memory.MapMode;
-import io.clactor.memory.Mapping;
 import io.clactor.memory.Rect;
 import io.clactor.testing.Kernels;
 import java.nio.ByteBuffer;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.clactor.command.Command;
+import io.clactor.command.Mapping;
 import io.clactor.error.ClosedException;
 import io.clactor.kernel.NDRange;
 import io.clactor.memory.DeviceBuffer;
@@ -15,7 +16,6 @@ import io.clactor.memory.HostBuffer;
 import io.clactor.memory.HostData;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MapMode;
-import io.clactor.memory.Mapping;
 import io.clactor.memory.Memory;
 import io.clactor.memory.MemoryFlag;
 import io.clactor.memory.Sampler;

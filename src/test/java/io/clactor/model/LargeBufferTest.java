@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.clactor.command.Command;
+import io.clactor.command.Mapping;
 import io.clactor.kernel.Arg;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.DevicePointer;
 import io.clactor.memory.HostData;
 import io.clactor.memory.MapMode;
-import io.clactor.memory.Mapping;
 import io.clactor.memory.Rect;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,6 +1,7 @@
 package io.clactor.internal.command;
 
 import io.clactor.command.CommandType;
+import io.clactor.command.Event;
 import io.clactor.command.HostTask;
 import io.clactor.command.NativeTask;
 import io.clactor.internal.memory.ArrayBytes;
@@ -22,7 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and makes commands. */
@@ -177,7 +178,7 @@ public final class Commands {
 
   /** See {@link Work.Mapped}. */
   public static Order map(
-      Memory memory, MapMode mode, Function<ByteBuffer, CompletionStage<?>> borrower) {
+      Memory memory, MapMode mode, BiFunction<ByteBuffer, Event, CompletionStage<?>> borrower) {
     Side side = Side.of(memory);
     if (!side.isOnDevice()) {
       throw new IllegalArgumentException(
@@ -197,6 +198,21 @@ public final class Commands {
 
   public static Order marker(boolean barrier) {
     return new Order(new Work.Marker(barrier ? CommandType.BARRIER : CommandType.MARKER));
+  }
+
+  public static Order user() {
+    return new Order(new Work.Nothing(CommandType.USER, new Access[0]));
+  }
+
+  public static Order migrate(Memory memory) {
+    Side side = Side.of(memory);
+    if (!side.isOnDevice()) {
+      throw new IllegalArgumentException(
+          "only a device buffer or an image can migrate, not " + memory);
+    }
+    return new Order(
+        new Work.Migrate(
+            accessesOf(List.of(new Work.Use(side, Access.READS | Access.ORDER_ONLY)))));
   }
 
   public static Order clearMark(Memory memory) {

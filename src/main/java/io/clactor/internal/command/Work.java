@@ -1,6 +1,7 @@
 package io.clactor.internal.command;
 
 import io.clactor.command.CommandType;
+import io.clactor.command.Event;
 import io.clactor.command.HostTask;
 import io.clactor.command.NativeTask;
 import io.clactor.internal.driver.Operation;
@@ -12,7 +13,7 @@ import io.clactor.kernel.Parameter;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What a command does, apart from its terms. */
@@ -104,10 +105,11 @@ public sealed interface Work {
   }
 
   /**
-   * A mapping. {@code borrower} gets the bytes on the actor, and returns the stage that ends the
-   * loan.
+   * A mapping. {@code borrower} gets the bytes and their event on the actor, and returns the stage
+   * that ends the loan.
    */
-  record Mapped(Use use, Function<ByteBuffer, CompletionStage<?>> borrower, Access[] accesses)
+  record Mapped(
+      Use use, BiFunction<ByteBuffer, Event, CompletionStage<?>> borrower, Access[] accesses)
       implements Work {
     @Override
     public CommandType type() {
@@ -141,6 +143,14 @@ public sealed interface Work {
     @Override
     public long bytes() {
       return allocation.bytes();
+    }
+  }
+
+  /** Binds and zeroes memory, as the first use by any command does, and no more. */
+  record Migrate(Access[] accesses) implements Work {
+    @Override
+    public CommandType type() {
+      return CommandType.MIGRATE_MEM_OBJECTS;
     }
   }
 }

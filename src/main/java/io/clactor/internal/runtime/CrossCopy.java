@@ -14,6 +14,7 @@ import io.clactor.internal.memory.HostStore;
 import io.clactor.internal.memory.Layout;
 import io.clactor.internal.memory.Staging;
 import io.clactor.internal.schedule.Batch;
+import io.clactor.internal.schedule.EventRecord;
 import io.clactor.internal.schedule.Outcome;
 import io.clactor.internal.schedule.Station;
 import java.nio.ByteBuffer;
@@ -147,7 +148,7 @@ final class CrossCopy extends Outcome<Event> {
     Throwable readError = reads.handle((events, error) -> error).join();
     Throwable writeError = writes.handle((events, error) -> error).join();
     if (writeError == null) {
-      resolve(Batch.span(reads.join().get(0), writes.join(), bytes));
+      resolve(EventRecord.span(reads.join().get(0), writes.join(), bytes));
     } else if (readError instanceof CancellationException) {
       reject(new CancelledException("the command was cancelled"));
     } else {

@@ -1,16 +1,17 @@
 package io.clactor.internal.runtime;
 
 import io.clactor.command.Event;
+import io.clactor.command.Mapping;
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
 import io.clactor.internal.command.Commands;
 import io.clactor.internal.command.Order;
+import io.clactor.internal.schedule.EventRecord;
 import io.clactor.internal.schedule.Outcome;
 import io.clactor.internal.schedule.Station;
 import io.clactor.internal.schedule.TaskFuture;
 import io.clactor.internal.support.Threads;
 import io.clactor.memory.MapMode;
-import io.clactor.memory.Mapping;
 import io.clactor.memory.Memory;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
@@ -22,27 +23,32 @@ import java.util.function.Function;
  * end.
  */
 final class OpenMapping implements Mapping {
-  private final ByteBuffer bytes;
-  private final CompletableFuture<Boolean> returned;
+  private record Lent(ByteBuffer bytes, Event event) {}
+
+  private final Lent lent;
+
+  /** Completes with the time when the host was done. */
+  private final CompletableFuture<Long> returned;
+
   private final CompletableFuture<Event> command;
 
   private OpenMapping(
-      ByteBuffer bytes, CompletableFuture<Boolean> returned, CompletableFuture<Event> command) {
-    this.bytes = bytes;
+      Lent lent, CompletableFuture<Long> returned, CompletableFuture<Event> command) {
+    this.lent = lent;
     this.returned = returned;
     this.command = command;
   }
 
   static CompletableFuture<Mapping> request(AbstractSubmitter owner, Memory memory, MapMode mode) {
     Station station = owner.home().station;
-    CompletableFuture<ByteBuffer> lent = new CompletableFuture<>();
-    CompletableFuture<Boolean> returned = new CompletableFuture<>();
+    CompletableFuture<Lent> lent = new CompletableFuture<>();
+    CompletableFuture<Long> returned = new CompletableFuture<>();
     Order order =
         Commands.map(
             memory,
             mode,
-            bytes -> {
-              lent.complete(bytes);
+            (bytes, event) -> {
+              lent.complete(new Lent(bytes, event));
               return returned;
             });
     if (!owner.home().isLocal()) {
@@ -68,12 +74,12 @@ final class OpenMapping implements Mapping {
           }
         });
     lent.whenComplete(
-        (bytes, error) -> {
+        (loan, error) -> {
           if (error != null) {
             result.reject(error);
             return;
           }
-          OpenMapping mapping = new OpenMapping(bytes, returned, command);
+          OpenMapping mapping = new OpenMapping(loan, returned, command);
           Threads.CLEANER.register(
               mapping, () -> giveUp(returned, mode, "it became unreachable without unmap()"));
           owner.own(mapping, returned);
@@ -84,9 +90,9 @@ final class OpenMapping implements Mapping {
   }
 
   /** Ends a mapping that nobody will end, so that later commands do not wait for ever. */
-  private static void giveUp(CompletableFuture<Boolean> returned, MapMode mode, String reason) {
+  private static void giveUp(CompletableFuture<Long> returned, MapMode mode, String reason) {
     if (mode == MapMode.READ) {
-      returned.complete(true);
+      returned.complete(System.nanoTime());
     } else if (!returned.isDone()) {
       returned.completeExceptionally(
           new ClactorException("a mapping was not written back: " + reason));
@@ -95,19 +101,25 @@ final class OpenMapping implements Mapping {
 
   @Override
   public ByteBuffer bytes() {
-    return bytes;
+    return lent.bytes;
   }
 
   @Override
-  public CompletableFuture<Void> unmap() {
+  public Event event() {
+    return lent.event;
+  }
+
+  @Override
+  public CompletableFuture<Event> unmap() {
     close();
-    return command.thenRun(() -> {});
+    return command.thenCombine(
+        returned, (whole, since) -> EventRecord.unmapping(whole, lent.event, since));
   }
 
   @Override
   public void close() {
     try {
-      returned.complete(true);
+      returned.complete(System.nanoTime());
     } finally {
       Reference.reachabilityFence(this);
     }

@@ -2,6 +2,7 @@ package io.clactor.internal.runtime;
 
 import io.clactor.Scope;
 import io.clactor.ScopeOptions;
+import io.clactor.command.Mapping;
 import io.clactor.command.Priority;
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
@@ -12,7 +13,6 @@ import io.clactor.internal.schedule.Task;
 import io.clactor.internal.schedule.Tenant;
 import io.clactor.internal.support.Quota;
 import io.clactor.internal.support.Threads;
-import io.clactor.memory.Mapping;
 import java.lang.ref.Cleaner;
 import java.util.ArrayList;
 import java.util.List;

@@ -118,22 +118,4 @@ public final class Batch extends Outcome<List<Event>> implements Receipt {
       reject(failure);
     }
   }
-
-  /** One event for work that began with {@code first} and ended with {@code last}. */
-  public static Event span(Event first, List<Event> last, long bytes) {
-    EventRecord start = (EventRecord) first;
-    EventRecord end = (EventRecord) last.get(last.size() - 1);
-    return new EventRecord(
-        end.queue(),
-        end.type(),
-        end.label(),
-        null,
-        bytes,
-        end.lane(),
-        start.submittedNanos(),
-        start.dispatchedNanos(),
-        end.completedNanos(),
-        last.stream().mapToLong(event -> event.deviceTime().toNanos()).sum(),
-        end.times());
-  }
 }

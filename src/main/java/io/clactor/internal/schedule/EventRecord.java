@@ -5,11 +5,12 @@ import io.clactor.command.Event;
 import io.clactor.command.QueueInfo;
 import io.clactor.internal.command.Order;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The implementation of {@link Event}. */
-record EventRecord(
+public record EventRecord(
     QueueInfo queue,
     CommandType type,
     @Nullable String label,
@@ -22,7 +23,8 @@ record EventRecord(
     long deviceNanos,
     @Nullable Times times)
     implements Event {
-  record Times(long queuedNanos, long submitNanos, long startNanos, long endNanos)
+  /** The driver's times. */
+  public record Times(long queuedNanos, long submitNanos, long startNanos, long endNanos)
       implements Event.Profile {}
 
   static EventRecord of(Task task, int lane, long now, long deviceNanos, @Nullable Times times) {
@@ -69,5 +71,43 @@ record EventRecord(
   @Override
   public String toString() {
     return "Event[" + name() + ", waited " + schedulerWait() + ", ran " + deviceTime() + "]";
+  }
+
+  /**
+   * The end of a mapping, from the event of the whole loan, which began with {@code mapped} and was
+   * returned at {@code since}.
+   */
+  public static Event unmapping(Event whole, Event mapped, long since) {
+    EventRecord end = (EventRecord) whole;
+    return new EventRecord(
+        end.queue,
+        CommandType.UNMAP_MEM_OBJECT,
+        end.label,
+        null,
+        end.bytes,
+        end.lane,
+        since,
+        since,
+        end.completedNanos,
+        end.deviceNanos - mapped.deviceTime().toNanos(),
+        end.times);
+  }
+
+  /** One event for work that began with {@code first} and ended with {@code last}. */
+  public static Event span(Event first, List<Event> last, long bytes) {
+    EventRecord start = (EventRecord) first;
+    EventRecord end = (EventRecord) last.get(last.size() - 1);
+    return new EventRecord(
+        end.queue(),
+        end.type(),
+        end.label(),
+        null,
+        bytes,
+        end.lane(),
+        start.submittedNanos(),
+        start.dispatchedNanos(),
+        end.completedNanos(),
+        last.stream().mapToLong(event -> event.deviceTime().toNanos()).sum(),
+        end.times());
   }
 }

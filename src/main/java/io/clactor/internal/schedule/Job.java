@@ -1,6 +1,7 @@
 package io.clactor.internal.schedule;
 
 import io.clactor.command.CommandType;
+import io.clactor.command.Event;
 import io.clactor.error.ClactorException;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.driver.Driver;
@@ -237,6 +238,11 @@ final class Job {
     scratch.clear();
   }
 
+  /** The record of its work so far. */
+  Event event() {
+    return EventRecord.of(task, lane, System.nanoTime(), deviceNanos, times);
+  }
+
   private void end() {
     if (unmapping() != null) {
       throw new DeviceFault("a buffer could not be unmapped", null);
@@ -251,7 +257,7 @@ final class Job {
               order, failure, touched || order.type() == CommandType.NATIVE_KERNEL));
     } else {
       Dispatcher.countBytes(task.station, order.work());
-      jobs.graph.succeeded(task, EventRecord.of(task, lane, System.nanoTime(), deviceNanos, times));
+      jobs.graph.succeeded(task, event());
     }
   }
 }

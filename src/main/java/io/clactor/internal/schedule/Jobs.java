@@ -74,7 +74,7 @@ final class Jobs {
           ? transfers
           : copy.from().isOnDevice() ? onDevice : hostTasks;
     }
-    return work instanceof Work.Launch
+    return work instanceof Work.Launch || work instanceof Work.Migrate
         ? onDevice
         : work instanceof Work.Mapped ? mappings : hostTasks;
   }

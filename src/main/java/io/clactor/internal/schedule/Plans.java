@@ -26,6 +26,7 @@ final class Plans {
 
   private Plans() {}
 
+  /** Starts a job whose memory is bound and zeroed, which is all that a migration needs. */
   static void begin(Job job) {
     Work work = job.order.work();
     if (work instanceof Work.Copy copy) {
@@ -45,9 +46,10 @@ final class Plans {
       HostLoan.run(
           job,
           List.of(mapped.use()),
-          (buffers, then) -> job.awaiting(mapped.borrower().apply(buffers.get(0)), then));
-    } else {
-      NativeLoan.run(job, (Work.Lend) work);
+          (buffers, then) ->
+              job.awaiting(mapped.borrower().apply(buffers.get(0), job.event()), then));
+    } else if (work instanceof Work.Lend lend) {
+      NativeLoan.run(job, lend);
     }
   }
 

@@ -1,4 +1,4 @@
-package io.clactor.memory;
+package io.clactor.command;
 
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -14,8 +14,11 @@ public interface Mapping extends AutoCloseable {
    */
   ByteBuffer bytes();
 
+  /** The record of bringing the bytes to the host. */
+  Event event();
+
   /** Ends the mapping. The future completes when the device has what was written. */
-  CompletableFuture<Void> unmap();
+  CompletableFuture<Event> unmap();
 
   /** Ends the mapping without waiting. If writing back fails, the bytes are spoiled. */
   @Override
