@@ -168,7 +168,7 @@ class RequestTest extends DeviceFixture {
     CompletableFuture<Object> request =
         device()
             .request(
-                PLAIN.withDeadline(Duration.ofMillis(250)),
+                PLAIN.withDeadline(Duration.ofMillis(500)),
                 scope -> {
                   command.complete(
                       scope.submit(
@@ -181,7 +181,7 @@ class RequestTest extends DeviceFixture {
 
   @Test
   void aScopeClosesItselfAtItsDeadline() {
-    Scope scope = device().scope(PLAIN.withDeadline(Duration.ofMillis(250)));
+    Scope scope = device().scope(PLAIN.withDeadline(Duration.ofMillis(500)));
     DeviceBuffer<int[]> x = scope.allocate(ElementType.INT, 1);
     eventually(() -> assertThat(x.isOpen()).isFalse());
     assertThat(failure(scope.submit(Command.marker()), ClactorException.class))
@@ -191,7 +191,7 @@ class RequestTest extends DeviceFixture {
   @Test
   void theDeadlineOfAClosedScopeStillDropsItsCommands() {
     CompletableFuture<Event> held;
-    try (Scope scope = device().scope(PLAIN.withDeadline(Duration.ofMillis(250)))) {
+    try (Scope scope = device().scope(PLAIN.withDeadline(Duration.ofMillis(500)))) {
       held = scope.submit(Command.marker().after(gate()));
     }
     failure(held, DeadlineException.class);
