@@ -19,11 +19,12 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Where memory is allocated and commands are submitted: a {@link Device}, or a {@link Scope} on
- * one. Every method returns at once and is safe on any thread. Not for users to implement.
+ * one. No method waits, and all are safe on any thread. Not for users to implement.
  *
  * <p>Results equal those of running the commands one by one in the order of submission. A future's
  * {@code cancel} succeeds only while its command has not started; completing it any other way only
- * ends your wait. Continuations run on the completion executor, never on the device's actor.
+ * ends your wait. Continuations run on the completion executor or on a thread that waits for or
+ * polls the future, never on the device's actor.
  */
 public interface Submitter {
   /** The device that does the work. */

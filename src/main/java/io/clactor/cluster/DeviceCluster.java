@@ -4,6 +4,7 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import io.clactor.Device;
 import io.clactor.internal.remote.NodeActor;
+import java.util.Collection;
 import java.util.List;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -55,7 +56,7 @@ public final class DeviceCluster {
    * @throws IllegalArgumentException if the system is no cluster member, has no downing provider,
    *     allows Java serialization, or has another address than loopback without mutual TLS
    */
-  public static DeviceServer serve(ActorSystem<?> system, List<? extends Device> devices) {
+  public static DeviceServer serve(ActorSystem<?> system, Collection<? extends Device> devices) {
     ClusterRules.checkCluster(system.settings().config());
     ClusterRules.checkSafe(system.settings().config());
     return new DeviceServer(NodeActor.serve(system, List.copyOf(devices)));

@@ -6,7 +6,7 @@ import io.clactor.platform.DeviceInfo;
 /** Describes a device's command queue. Not for users to implement. */
 public interface QueueInfo {
   /** The queue's device. */
-  DeviceInfo device();
+  DeviceInfo deviceInfo();
 
   /** The context of that device. */
   ComputeContext context();

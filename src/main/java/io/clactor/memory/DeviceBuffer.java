@@ -27,7 +27,7 @@ public interface DeviceBuffer<A> extends Memory, AutoCloseable {
   Set<MemoryFlag> flags();
 
   /** The device that holds the memory. */
-  DeviceInfo device();
+  DeviceInfo deviceInfo();
 
   /** The context of that device. */
   ComputeContext context();

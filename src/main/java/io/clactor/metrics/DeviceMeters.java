@@ -5,6 +5,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 
 /**
@@ -19,7 +20,7 @@ public final class DeviceMeters implements MeterBinder, AutoCloseable {
   private final List<Device> devices;
   private final List<BoundMeters> bound = new ArrayList<>();
 
-  private DeviceMeters(List<Device> devices) {
+  private DeviceMeters(Collection<? extends Device> devices) {
     this.devices = List.copyOf(devices);
   }
 
@@ -29,7 +30,7 @@ public final class DeviceMeters implements MeterBinder, AutoCloseable {
   }
 
   /** Meters for these devices, such as all of {@code clactor.devices()}. */
-  public static DeviceMeters of(List<Device> devices) {
+  public static DeviceMeters of(Collection<? extends Device> devices) {
     return new DeviceMeters(devices);
   }
 

@@ -1,6 +1,7 @@
 package io.clactor.metrics;
 
 import io.clactor.Device;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -42,8 +43,8 @@ public final class FlightEvents implements AutoCloseable {
   }
 
   /** Offers the events of these devices to all recordings, running or future. */
-  public static FlightEvents install(List<Device> devices) {
-    FlightEvents events = new FlightEvents(devices);
+  public static FlightEvents install(Collection<? extends Device> devices) {
+    FlightEvents events = new FlightEvents(List.copyOf(devices));
     FlightListener.registerEventTypes();
     FlightRecorder.addPeriodicEvent(FlightListener.Statistics.class, events.sample);
     FlightRecorder.addListener(events.watcher);

@@ -9,6 +9,7 @@ import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 
 /**
@@ -25,17 +26,22 @@ public final class Timeline implements AutoCloseable {
   private final long origin = System.nanoTime();
   private final List<DeviceHistory> histories;
 
-  private Timeline(List<Device> devices, int capacity) {
+  private Timeline(Collection<? extends Device> devices, int capacity) {
     histories = devices.stream().map(device -> DeviceHistory.start(device, capacity)).toList();
   }
 
   /** Starts to record the latest 100,000 entries of each device. */
   public static Timeline start(Device... devices) {
-    return start(List.of(devices), DEFAULT_CAPACITY);
+    return start(List.of(devices));
+  }
+
+  /** Starts to record the latest 100,000 entries of each device. */
+  public static Timeline start(Collection<? extends Device> devices) {
+    return start(devices, DEFAULT_CAPACITY);
   }
 
   /** Starts to record the latest {@code capacity} commands, failures and states of each device. */
-  public static Timeline start(List<Device> devices, int capacity) {
+  public static Timeline start(Collection<? extends Device> devices, int capacity) {
     if (capacity < 1) {
       throw new IllegalArgumentException("a timeline needs a positive capacity, not " + capacity);
     }

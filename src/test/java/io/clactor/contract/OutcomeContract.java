@@ -69,7 +69,7 @@ public interface OutcomeContract extends Fixture {
     assertThat(launch.type()).isEqualTo(CommandType.NDRANGE_KERNEL);
     assertThat(launch.kernel()).contains("affine");
     assertThat(launch.lane()).isNotNegative();
-    assertThat(launch.queue().device().name()).isEqualTo(device().info().name());
+    assertThat(launch.queue().deviceInfo().name()).isEqualTo(device().info().name());
     assertThat(launch.schedulerWait()).isBetween(Duration.ZERO, Duration.ofNanos(after - before));
     assertThat(launch.deviceTime()).isBetween(Duration.ZERO, Duration.ofNanos(after - before));
     assertThat(

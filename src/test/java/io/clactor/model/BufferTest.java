@@ -46,7 +46,7 @@ class BufferTest extends ModelFixture {
     assertThat(buffer.length()).isEqualTo(5);
     assertThat(buffer.byteSize()).isEqualTo(40);
     assertThat(buffer.flags()).containsExactly(READ_WRITE);
-    assertThat(buffer.device()).isEqualTo(device().info());
+    assertThat(buffer.deviceInfo()).isEqualTo(device().info());
     assertThat(buffer.context()).isSameAs(device().queue().context());
     assertThat(read(buffer)).containsOnly(0);
   }

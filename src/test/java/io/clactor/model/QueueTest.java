@@ -20,7 +20,7 @@ class QueueTest extends ModelFixture {
   @Test
   void namesItsDeviceContextAndProperties() {
     QueueInfo queue = device().queue();
-    assertThat(queue.device()).isEqualTo(device().info());
+    assertThat(queue.deviceInfo()).isEqualTo(device().info());
     assertThat(queue.context().deviceInfos()).contains(device().info());
     assertThat(queue.isOutOfOrder()).isTrue();
     assertThat(queue.isProfiling()).isFalse();

@@ -116,7 +116,7 @@ public final class BufferSupervisor extends AbstractBehavior<BufferSupervisor.Me
     if (Long.bitCount(count) == 1) {
       LOG.warn(
           "Leak on {}: {} became unreachable without close(), and has been freed. Leaks from this site so far: {}",
-          station.queue.device().name(),
+          station.queue.deviceInfo().name(),
           leak.buffer,
           count,
           leak.site);

@@ -110,8 +110,10 @@ public final class Commands {
     byte[] pattern;
     try {
       pattern =
-          Values.encode(
-              Objects.requireNonNull(value, "value"), buffer.type(), buffer.device().byteOrder());
+          ValueBytes.encode(
+              Objects.requireNonNull(value, "value"),
+              buffer.type(),
+              buffer.deviceInfo().byteOrder());
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("cannot fill " + buffer + ": " + e.getMessage(), e);
     }
@@ -135,11 +137,11 @@ public final class Commands {
               + ": expected an array of "
               + size
               + " bytes, but got "
-              + Values.describe(pixel));
+              + ValueBytes.describe(pixel));
     }
     return fillFromHost(
         to,
-        Values.encode(pixel, null, to.allocation().heap().device().byteOrder()),
+        ValueBytes.encode(pixel, null, to.allocation().heap().device().byteOrder()),
         CommandType.FILL_IMAGE);
   }
 
@@ -267,7 +269,7 @@ public final class Commands {
       } else {
         throw new IllegalArgumentException(
             "a task uses a Memory, an Arg.in or an Arg.out, not "
-                + Values.describe(use)
+                + ValueBytes.describe(use)
                 + "; name an array with HostData.of");
       }
     }

@@ -161,8 +161,8 @@ final class LaunchCheck {
         if (value == null) {
           throw expected(parameter.typeName(), null);
         }
-        byte[] bytes = Values.encode(value, kernel.typeOf(index), kernel.device().byteOrder());
-        shape = Values.isFloating(value) ? shape : 31 * shape + Arrays.hashCode(bytes);
+        byte[] bytes = ValueBytes.encode(value, kernel.typeOf(index), kernel.device().byteOrder());
+        shape = ValueBytes.isFloating(value) ? shape : 31 * shape + Arrays.hashCode(bytes);
         return bytes;
       }
       default -> {
@@ -284,7 +284,7 @@ final class LaunchCheck {
               + buffer
               + "; cast it to pass its bits");
     }
-    long most = buffer.device().maxConstantBufferBytes();
+    long most = buffer.deviceInfo().maxConstantBufferBytes();
     if (parameter.kind() == Parameter.Kind.CONSTANT && most > 0 && buffer.byteSize() > most) {
       throw new IllegalArgumentException(
           buffer + " has " + buffer.byteSize() + " bytes, but constant memory holds " + most);
@@ -316,6 +316,7 @@ final class LaunchCheck {
   }
 
   private static IllegalArgumentException expected(String what, @Nullable Object value) {
-    return new IllegalArgumentException("expected " + what + ", but got " + Values.describe(value));
+    return new IllegalArgumentException(
+        "expected " + what + ", but got " + ValueBytes.describe(value));
   }
 }

@@ -41,7 +41,7 @@ public final class BufferView<A> extends View implements DeviceBuffer<A> {
   }
 
   @Override
-  public DeviceInfo device() {
+  public DeviceInfo deviceInfo() {
     return allocation().heap.device();
   }
 

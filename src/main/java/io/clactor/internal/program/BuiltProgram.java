@@ -14,20 +14,20 @@ import java.util.TreeMap;
  * unreachable.
  */
 public final class BuiltProgram implements Program {
-  final ProgramCache cache;
+  final Programs cache;
   final ProgramSource source;
   final DeviceInfo device;
   private final String log;
-  private final Map<String, NativeKernel> kernels = new TreeMap<>();
+  private final Map<String, TimedKernel> kernels = new TreeMap<>();
 
-  BuiltProgram(ProgramCache cache, ProgramSource source, DeviceInfo device, Driver.Built built) {
+  BuiltProgram(Programs cache, ProgramSource source, DeviceInfo device, Driver.Built built) {
     this.cache = cache;
     this.source = source;
     this.device = device;
     this.log = built.log();
     built
         .kernels()
-        .forEach(entry -> kernels.put(entry.info().name(), new NativeKernel(this, entry)));
+        .forEach(entry -> kernels.put(entry.info().name(), new TimedKernel(this, entry)));
   }
 
   @Override
@@ -35,8 +35,8 @@ public final class BuiltProgram implements Program {
     return new KernelRef(find(name));
   }
 
-  NativeKernel find(String name) {
-    NativeKernel kernel = kernels.get(name);
+  TimedKernel find(String name) {
+    TimedKernel kernel = kernels.get(name);
     if (kernel == null) {
       throw new IllegalArgumentException(
           "the program has no kernel " + name + "; its kernels are " + kernelNames());

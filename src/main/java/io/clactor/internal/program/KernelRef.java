@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The implementation of {@link Kernel}. */
 public final class KernelRef implements Kernel {
-  final NativeKernel origin;
+  final TimedKernel origin;
   private final KernelInfo info;
   private final List<Parameter> parameters;
 
   /** Each parameter's type, or null where it is a struct or a typedef. */
   private final @Nullable ElementType<?>[] types;
 
-  KernelRef(NativeKernel origin) {
+  KernelRef(TimedKernel origin) {
     this(origin, List.copyOf(origin.entry.info().parameters()));
   }
 
-  private KernelRef(NativeKernel origin, List<Parameter> parameters) {
+  private KernelRef(TimedKernel origin, List<Parameter> parameters) {
     this.origin = origin;
     this.info = origin.entry.info();
     this.parameters = parameters;

@@ -220,7 +220,7 @@ final class ScheduledDevice extends AbstractSubmitter implements Device {
 
   @Override
   public DeviceInfo info() {
-    return station.queue.device();
+    return station.queue.deviceInfo();
   }
 
   @Override

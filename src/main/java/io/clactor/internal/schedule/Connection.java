@@ -7,7 +7,7 @@ import io.clactor.internal.memory.BlockPool;
 import io.clactor.internal.memory.Heap;
 import io.clactor.internal.memory.PinnedPool;
 import io.clactor.internal.memory.Staging;
-import io.clactor.internal.program.ProgramCache;
+import io.clactor.internal.program.Programs;
 import io.clactor.internal.support.Settings;
 import io.clactor.internal.support.Threads;
 import java.nio.ByteBuffer;
@@ -40,7 +40,7 @@ public final class Connection {
 
   public final Driver driver;
   public final Heap.Epoch epoch;
-  public final ProgramCache programs;
+  public final Programs programs;
   public final BlockPool blocks;
   public final PinnedPool pinned;
   public final Staging staging;
@@ -79,9 +79,9 @@ public final class Connection {
     blocks = new BlockPool(driver, station.heap, this::tidy);
     pinned = new PinnedPool(driver, station.heap, this::tidy);
     programs =
-        new ProgramCache(
+        new Programs(
             driver,
-            station.queue.device(),
+            station.queue.deviceInfo(),
             settings.cachedPrograms,
             build -> station.threads.build.execute(() -> guard.run(build)),
             this::tidy);

@@ -64,7 +64,7 @@ final class HostLoan {
   }
 
   private List<ByteBuffer> views() {
-    ByteOrder order = job.task.station.queue.device().byteOrder();
+    ByteOrder order = job.task.station.queue.deviceInfo().byteOrder();
     return IntStream.range(0, uses.size())
         .mapToObj(
             i ->

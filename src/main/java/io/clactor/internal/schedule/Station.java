@@ -23,7 +23,7 @@ public final class Station {
   }
 
   private record Description(
-      DeviceInfo device, ComputeContext context, boolean isOutOfOrder, boolean isProfiling)
+      DeviceInfo deviceInfo, ComputeContext context, boolean isOutOfOrder, boolean isProfiling)
       implements QueueInfo {}
 
   public final Settings settings;
@@ -100,6 +100,6 @@ public final class Station {
   }
 
   String name() {
-    return queue.device().name();
+    return queue.deviceInfo().name();
   }
 }

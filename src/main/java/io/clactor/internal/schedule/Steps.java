@@ -9,7 +9,7 @@ import io.clactor.internal.memory.DeviceBlock;
 import io.clactor.internal.memory.Layout;
 import io.clactor.internal.memory.Staging;
 import io.clactor.internal.memory.View;
-import io.clactor.internal.program.NativeKernel;
+import io.clactor.internal.program.TimedKernel;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -134,11 +134,11 @@ final class Steps {
   /** Whether a step is sure to end so soon that it may share an event with others. */
   boolean isBrief(Task task) {
     if (task.order.work() instanceof Work.Launch launch) {
-      NativeKernel kernel =
+      TimedKernel kernel =
           task.kernel != null ? task.kernel : connection.programs.own(launch.kernel());
       return kernel != null && kernel.isBrief(launch.items(), launch.shape());
     }
-    return estimate(task) < NativeKernel.BRIEF_NANOS;
+    return estimate(task) < TimedKernel.BRIEF_NANOS;
   }
 
   /** Whether the kernel gets a sub-buffer for an argument, if it gets the bytes in place. */

@@ -12,7 +12,7 @@ import io.clactor.internal.command.Work;
 import io.clactor.internal.driver.Driver;
 import io.clactor.internal.memory.Allocation;
 import io.clactor.internal.memory.Staging;
-import io.clactor.internal.program.NativeKernel;
+import io.clactor.internal.program.TimedKernel;
 import io.clactor.internal.support.Quota;
 import java.time.Duration;
 import java.util.Comparator;
@@ -140,7 +140,7 @@ public final class Task {
   /** Whether it takes a slice at offset 0 as a sub-buffer, to run beside other slices. */
   boolean slicesAtZero;
 
-  @Nullable NativeKernel kernel;
+  @Nullable TimedKernel kernel;
   @Nullable Run run;
   Staging.@Nullable Piece piece;
   Driver.@Nullable Signal signal;

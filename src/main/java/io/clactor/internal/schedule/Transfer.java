@@ -77,7 +77,8 @@ final class Transfer {
         () -> {
           ByteBuffer view = Objects.requireNonNull(mapped.get());
 
-          ByteBuffer ordered = view.duplicate().order(job.task.station.queue.device().byteOrder());
+          ByteBuffer ordered =
+              view.duplicate().order(job.task.station.queue.deviceInfo().byteOrder());
           for (int i = 0; i < threads; i++) {
             copyNext(ordered);
           }

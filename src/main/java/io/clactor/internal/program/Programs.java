@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One open device's programs, each built once. Any thread may call it, and none blocks. */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are kept by identity.
-public final class ProgramCache {
+public final class Programs {
   private final Driver driver;
   private final DeviceInfo device;
   private final Executor builders;
@@ -35,7 +35,7 @@ public final class ProgramCache {
 
   private @Nullable ClactorException closed;
 
-  public ProgramCache(
+  public Programs(
       Driver driver, DeviceInfo device, int capacity, Executor builders, Executor housekeeping) {
     this.driver = driver;
     this.device = device;
@@ -87,7 +87,7 @@ public final class ProgramCache {
   }
 
   /** This device's own copy of a kernel, or null until {@link #adopt} has built it. */
-  public @Nullable NativeKernel find(KernelRef kernel) {
+  public @Nullable TimedKernel find(KernelRef kernel) {
     if (own(kernel) != null) {
       return kernel.origin;
     }
@@ -132,7 +132,7 @@ public final class ProgramCache {
   }
 
   /** A kernel that was built here, or else null. */
-  public @Nullable NativeKernel own(KernelRef kernel) {
+  public @Nullable TimedKernel own(KernelRef kernel) {
     return kernel.origin.program.cache == this ? kernel.origin : null;
   }
 }

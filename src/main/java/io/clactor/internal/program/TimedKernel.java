@@ -6,7 +6,7 @@ import io.clactor.internal.driver.Driver;
  * A kernel on one open device, with what the actor has learned of its speed. It keeps its program
  * alive.
  */
-public final class NativeKernel {
+public final class TimedKernel {
   /** What a launch is taken to cost before one has been timed. */
   private static final long UNKNOWN_NANOS = 1_000_000;
 
@@ -30,7 +30,7 @@ public final class NativeKernel {
   private int briefShape;
   private int briefShapes;
 
-  NativeKernel(BuiltProgram program, Driver.Entry entry) {
+  TimedKernel(BuiltProgram program, Driver.Entry entry) {
     this.program = program;
     this.entry = entry;
   }

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * Turns Java values into the bytes of OpenCL values. It throws {@link IllegalArgumentException}
  * rather than change a value.
  */
-final class Values {
-  private Values() {}
+final class ValueBytes {
+  private ValueBytes() {}
 
   /** One value of {@code type}; or, if that is unknown, the value's own bytes. */
   static byte[] encode(Object value, @Nullable ElementType<?> type, ByteOrder order) {
