@@ -137,7 +137,7 @@ final class WorkerProcess {
     conversation.broken(reason);
   }
 
-  private static String watch(Process child) throws IOException {
+  private String watch(Process child) throws IOException {
     StringBuilder errors = new StringBuilder();
     child.getOutputStream().close();
     try (BufferedReader lines = child.errorReader()) {
@@ -146,13 +146,15 @@ final class WorkerProcess {
         errors.append('\n').append(line).delete(0, Math.max(0, errors.length() - KEPT_ERROR_CHARS));
       }
     }
-    int code = child.onExit().join().exitValue();
-    return "it crashed or was killed (pid "
-        + child.pid()
-        + ", exit code "
-        + code
-        + ")"
-        + (errors.isEmpty() ? "" : ". The end of its standard error:" + errors);
+    String how = "(pid " + child.pid() + ", exit code " + child.onExit().join().exitValue() + ")";
+    if (!devices.isDone()) {
+      return "it ended while it was starting " + how + errors;
+    }
+    // On a node the text may be about any client, so only the log gets it.
+    if (isAlive() && !errors.isEmpty()) {
+      LOG.warn("A worker ended {}. The end of its standard error:{}", how, errors);
+    }
+    return "it crashed, as a kernel's wild memory access can make it, or was killed " + how;
   }
 
   private void serve(ServerSocketChannel server) {
