@@ -14,6 +14,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import org.apache.pekko.Done;
+import org.apache.pekko.actor.Cancellable;
+import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +46,14 @@ public final class RemoteDevices implements AutoCloseable {
         new RemoteDevices(
             new Bootstrap().system(system).config(config).connectors(List.of()).start());
     devices.closed.thenRun(Directory.follow(system, devices.new Changes()));
+    // The devices must drain while this member can still reach their nodes.
+    Cancellable task =
+        CoordinatedShutdown.get(system)
+            .addCancellableTask(
+                CoordinatedShutdown.PhaseServiceStop(),
+                "clactor-close-remote-devices",
+                () -> devices.closeAsync().thenApply(unused -> Done.done()));
+    devices.closed.thenRun(task::cancel);
     return devices;
   }
 

@@ -86,6 +86,22 @@ class SharedNodeTest extends DeviceFixture {
   }
 
   @Test
+  void aClientsSystemDrainsItsCommandsBeforeItLeavesTheCluster() {
+    ActorSystem<Void> leaving = members.start("");
+    Device device = Members.await(DeviceCluster.find(leaving), 1).get(0);
+    DeviceBuffer<int[]> x = ints(device, 2);
+    CompletableFuture<Void> gate = gate();
+    device.submit(Command.fill(x, 5).after(gate));
+    CompletableFuture<int[]> result = device.read(x);
+
+    leaving.terminate();
+    eventually(() -> assertThat(device.state()).isEqualTo(DeviceState.CLOSING));
+    gate.complete(null);
+
+    assertThat(result.join()).containsExactly(5, 5);
+  }
+
+  @Test
   void aClientThatOverfillsTheNodeHearsWhyAndHarmsNoOther() {
     DeviceBuffer<int[]> kept = closeLater(theirs.copyOf(ElementType.INT, counting(0, 1 << 20)));
     theirs.read(kept).join();
