@@ -9,14 +9,21 @@ import io.clactor.command.Mapping;
 import io.clactor.kernel.Arg;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.DevicePointer;
+import io.clactor.memory.ElementType;
 import io.clactor.memory.HostData;
 import io.clactor.memory.MapMode;
+import io.clactor.memory.Memory;
+import io.clactor.memory.MemoryFlag;
 import io.clactor.memory.Rect;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LargeBufferTest extends ModelFixture {
   private static final long TWO_GIB = 1L << 31;
@@ -61,5 +68,62 @@ class LargeBufferTest extends ModelFixture {
     assertRefused(() -> device().read(buffer), SIZE);
     assertRefused(() -> device().map(buffer, MapMode.READ), SIZE);
     assertRefused(() -> submit(Command.host(buffers -> {}, Arg.in(buffer))), SIZE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {TWO_GIB, 2 * TWO_GIB})
+  void zeroesFillsAndCopiesMoreThanA32BitCount(long edge) {
+    long size = edge + 4 * MIB;
+    DeviceBuffer<byte[]> from = large(size, MemoryFlag.READ_ONLY);
+    long[] places = {1, edge / 2, edge - 2, size - 5};
+    for (long at : places) {
+      assertThat(read(from.slice(at, 4))).as("new bytes at %d", at).containsOnly(0);
+    }
+    submit(Command.fill(from.slice(1, size - 2), 7));
+    submit(Command.fill(from.slice(edge + 8, 8).cast(ElementType.SHORT), 0x0909));
+    DeviceBuffer<byte[]> to = large(size, MemoryFlag.READ_WRITE);
+    submit(Command.copy(from.slice(0, size - 1), to.slice(1, size - 1)));
+    for (long at : places) {
+      assertThat(read(to.slice(at + 1, 4))).as("copied bytes at %d", at).containsOnly(7);
+    }
+    assertThat(read(from.slice(0, 2))).containsExactly(0, 7);
+    assertThat(read(from.slice(size - 2, 2))).containsExactly(7, 0);
+    assertThat(read(to.slice(edge + 8, 10))).containsExactly(7, 9, 9, 9, 9, 9, 9, 9, 9, 7);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {TWO_GIB, 2 * TWO_GIB})
+  void boxesStartAndStepPastA32BitCount(long edge) {
+    DeviceBuffer<byte[]> buffer = large(edge + 4 * MIB, MemoryFlag.READ_WRITE);
+    Rect packed = Rect.of(2, 2, 2);
+    int seed = 0;
+    for (Rect box :
+        List.of(
+            packed.at(edge + 1, 0, 0, 3, 9),
+            packed.at(edge - 4, 0, 0, 3, 9),
+            packed.at(5, 0, 0, 4, edge + 64),
+            Rect.of(4, 2, 1).at(7, 0, 0, edge + 128, 0))) {
+      Rect dense = Rect.of(box.rowBytes(), box.rows(), box.slices());
+      int row = (int) box.rowBytes();
+      long lastRow = box.offset() + box.rowPitch() + (box.slices() - 1) * box.slicePitch();
+      for (boolean onDevice : new boolean[] {false, true}) {
+        byte[] data = noise(8, seed++);
+        submit(Command.copy(onDevice ? upload(BYTE, data) : HostData.of(data), dense, buffer, box));
+        assertThat(read(buffer.slice(lastRow, row)))
+            .as("the last row of %s", box)
+            .isEqualTo(Arrays.copyOfRange(data, 8 - row, 8));
+        Memory back = onDevice ? allocate(BYTE, 8) : HostData.of(new byte[8]);
+        submit(Command.copy(buffer, box, back, dense));
+        assertThat(bytesOf(back)).as("%s", box).isEqualTo(data);
+      }
+    }
+  }
+
+  private DeviceBuffer<byte[]> large(long size, MemoryFlag access) {
+    assumeTrue(
+        device().info().maxAllocationBytes() >= size
+            && device().info().globalMemoryBytes() >= 3 * size,
+        "the device has no buffers this large");
+    return allocate(BYTE, size, access);
   }
 }

@@ -86,6 +86,10 @@ final class Context {
     return connector.info();
   }
 
+  boolean isNvidia() {
+    return info().platform().name().equals("NVIDIA CUDA");
+  }
+
   /** An in-order queue for pinning, which lasts as long as the context. */
   cl_command_queue serviceQueue() {
     return serviceQueue;

@@ -20,6 +20,7 @@ final class JoclDriver implements Driver {
   private final Enqueuer enqueuer;
   private final ProgramBuilder builder;
   private final Loans loans;
+  private final FillKernel fills;
 
   JoclDriver(Context context, Traits traits, ProgramCache cache) {
     this.context = context;
@@ -27,6 +28,11 @@ final class JoclDriver implements Driver {
     this.enqueuer = new Enqueuer(context, signals);
     this.builder = new ProgramBuilder(context, cache);
     this.loans = new Loans(context);
+    this.fills =
+        new FillKernel(
+            this,
+            context.info().byteOrder(),
+            context.isNvidia() ? FillKernel.NVIDIA_REACH : Long.MAX_VALUE);
   }
 
   @Override
@@ -91,7 +97,8 @@ final class JoclDriver implements Driver {
   @Override
   public @Nullable Signal enqueue(
       Queue queue, Operation operation, List<Signal> waits, boolean signal) {
-    return enqueuer.enqueue(NativeQueue.handleOf(queue), operation, waits, signal);
+    return enqueuer.enqueue(
+        NativeQueue.handleOf(queue), fills.substitute(operation), waits, signal);
   }
 
   @Override

@@ -54,6 +54,13 @@ final class NativeBlock implements Driver.Block {
     description.image_depth = Math.max(1, depth);
     cl_mem handle;
     try {
+      // NVIDIA makes images of some formats that it lacks, and fails their first use as if it were
+      // out of memory.
+      if (!ImageFormats.supported(context, depth == 0 ? 2 : 3, flags).contains(format)) {
+        throw new DriverException(
+            "the device lacks this format (CL_IMAGE_FORMAT_NOT_SUPPORTED)",
+            CL.CL_IMAGE_FORMAT_NOT_SUPPORTED);
+      }
       handle =
           Call.CREATE_IMAGE.create(
               cl_mem.class,
