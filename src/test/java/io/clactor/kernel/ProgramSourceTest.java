@@ -119,6 +119,28 @@ class ProgramSourceTest extends DeviceFixture {
   }
 
   @Test
+  void aKernelWithNoParametersRunsBesideOthers() {
+    Program program =
+        device()
+            .build(
+                "kernel void idle(void) {} kernel void copy(global const int *from, global int *to) { to[0] = from[0] + 1; }"
+                    + " kernel __attribute__((reqd_work_group_size(2, 1, 1))) void pair() {}")
+            .join();
+    assertThat(program.kernelNames()).containsExactlyInAnyOrder("idle", "copy", "pair");
+    assertThat(program.kernel("idle").parameters()).isEmpty();
+    assertThat(program.kernel("copy").parameters())
+        .extracting(Parameter::name)
+        .containsExactly("from", "to");
+    assertThat(program.kernel("copy").parameters())
+        .extracting(Parameter::isReadOnly)
+        .containsExactly(true, false);
+    DeviceBuffer<int[]> out = ints(1);
+    submit(Command.launch(program.kernel("idle"), NDRange.of(1))).join();
+    submit(Command.launch(program.kernel("copy"), NDRange.of(1), ints(1), out));
+    assertThat(read(out)).containsExactly(1);
+  }
+
+  @Test
   void aProgramMayHaveNoKernels() {
     assertThat(device().build("int helper(void) { return 1; }").join().kernelNames()).isEmpty();
   }

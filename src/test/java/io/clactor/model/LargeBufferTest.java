@@ -11,10 +11,12 @@ import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.DevicePointer;
 import io.clactor.memory.ElementType;
 import io.clactor.memory.HostData;
+import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MapMode;
 import io.clactor.memory.Memory;
 import io.clactor.memory.MemoryFlag;
 import io.clactor.memory.Rect;
+import io.clactor.platform.DeviceType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,7 +94,7 @@ class LargeBufferTest extends ModelFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {TWO_GIB, 2 * TWO_GIB})
+  @ValueSource(longs = {TWO_GIB, 2 * TWO_GIB, 8 * TWO_GIB})
   void boxesStartAndStepPastA32BitCount(long edge) {
     DeviceBuffer<byte[]> buffer = large(edge + 4 * MIB, MemoryFlag.READ_WRITE);
     Rect packed = Rect.of(2, 2, 2);
@@ -100,6 +102,8 @@ class LargeBufferTest extends ModelFixture {
     for (Rect box :
         List.of(
             packed.at(edge + 1, 0, 0, 3, 9),
+            Rect.of(1, 2, 4).at(edge + 5, 0, 0, 2, 4),
+            Rect.of(1, 2, 4).at(edge + 5, 0, 0, 1, 3),
             packed.at(edge - 4, 0, 0, 3, 9),
             packed.at(5, 0, 0, 4, edge + 64),
             Rect.of(4, 2, 1).at(7, 0, 0, edge + 128, 0))) {
@@ -119,11 +123,26 @@ class LargeBufferTest extends ModelFixture {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {TWO_GIB, 2 * TWO_GIB})
+  void imagesAndKernelsReachPastA32BitOffset(long edge) {
+    DeviceBuffer<byte[]> buffer = large(edge + 4 * MIB, MemoryFlag.READ_WRITE);
+    ImageFormat format = ImageFormat.of(ImageFormat.Order.RGBA, ImageFormat.Channel.UNSIGNED_INT8);
+    Memory image = closeLater(device().allocateImage(format, 2, 2));
+    byte[] data = noise(16, 1);
+    submit(Command.write(buffer.slice(edge + MIB, 16), data));
+    task("poke", buffer.slice(edge + MIB, 16), 5, 42);
+    data[5] = 42;
+    submit(Command.copy(buffer.slice(edge + MIB, 16), image));
+    assertThat(bytesOf(image)).isEqualTo(data);
+    submit(Command.copy(image, buffer.slice(edge + 2 * MIB, 16)));
+    assertThat(read(buffer.slice(edge + 2 * MIB, 16))).isEqualTo(data);
+  }
+
   private DeviceBuffer<byte[]> large(long size, MemoryFlag access) {
     assumeTrue(
-        device().info().maxAllocationBytes() >= size
-            && device().info().globalMemoryBytes() >= 3 * size,
-        "the device has no buffers this large");
+        device().info().is(DeviceType.GPU) && device().info().maxAllocationBytes() >= size,
+        "it takes a GPU with buffers this large, since a CPU would fill the host's memory");
     return allocate(BYTE, size, access);
   }
 }

@@ -238,6 +238,21 @@ class TransferTest extends ModelFixture {
   }
 
   @Test
+  void aBoxMayEndBeforeItsLastPitchDoes() {
+    Rect packed = Rect.of(2, 3, 1);
+    Rect spread = packed.at(0, 0, 0, 5, 0);
+    byte[] data = {1, 2, 3, 4, 5, 6};
+    DeviceBuffer<byte[]> first = closeLater(device().wrap(BYTE, ByteBuffer.allocateDirect(12)));
+    DeviceBuffer<byte[]> second = closeLater(device().wrap(BYTE, ByteBuffer.allocateDirect(12)));
+    byte[] back = new byte[6];
+    submit(Command.copy(HostData.of(data), packed, first, spread));
+    submit(Command.copy(first, spread, second, spread));
+    run(Command.copy(second, spread, HostData.of(back), packed));
+    assertThat(back).isEqualTo(data);
+    assertThat(read(second)).containsExactly(1, 2, 0, 0, 0, 3, 4, 0, 0, 0, 5, 6);
+  }
+
+  @Test
   void aBoxCountsBytesEvenInAnArrayOfWiderEntries() {
     int[] array = {0x11111111, 0x22222222, 0x33333333, 0x44444444};
     DeviceBuffer<int[]> buffer = ints(1);

@@ -3,33 +3,45 @@ package io.clactor.internal.driver.jocl;
 import static io.clactor.internal.driver.jocl.NativeBlock.handleOf;
 import static io.clactor.internal.driver.jocl.NativeBlock.shapeOf;
 
+import io.clactor.error.DriverException;
 import io.clactor.internal.driver.Driver;
 import io.clactor.internal.driver.Operation;
 import io.clactor.internal.driver.Operation.Corner;
 import io.clactor.internal.driver.Operation.Extent;
+import io.clactor.internal.driver.jocl.BufferBox.Piece;
 import io.clactor.internal.driver.jocl.NativeBlock.Shape;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.function.BiConsumer;
+import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
 import org.jocl.cl_mem;
 import org.jspecify.annotations.Nullable;
 
-/** One enqueue of an operation on a box of a buffer or an image. */
+/** Enqueues one operation on a box of a buffer or an image. */
 final class BoxEnqueue {
   private static final long[] ZERO = {0, 0, 0};
 
   /** A colour whose four channels are 0 as integers and as floats. */
   private static final Pointer BLANK = Pointer.to(ByteBuffer.allocateDirect(16));
 
+  private final Context context;
   private final cl_command_queue queue;
   private final int count;
   private final cl_event @Nullable [] waits;
   private final @Nullable cl_event event;
 
   BoxEnqueue(
-      cl_command_queue queue, int count, cl_event @Nullable [] waits, @Nullable cl_event event) {
+      Context context,
+      cl_command_queue queue,
+      int count,
+      cl_event @Nullable [] waits,
+      @Nullable cl_event event) {
+    this.context = context;
     this.queue = queue;
     this.count = count;
     this.waits = waits;
@@ -38,21 +50,9 @@ final class BoxEnqueue {
 
   void run(Operation operation) {
     if (operation instanceof Operation.WriteBox write) {
-      transfer(
-          Call.WRITE_BUFFER_RECT,
-          Call.WRITE_IMAGE,
-          write.to(),
-          write.extent(),
-          write.from(),
-          write.hostOffset());
+      transfer(true, write.to(), write.extent(), write.from(), write.hostOffset());
     } else if (operation instanceof Operation.ReadBox read) {
-      transfer(
-          Call.READ_BUFFER_RECT,
-          Call.READ_IMAGE,
-          read.from(),
-          read.extent(),
-          read.to(),
-          read.hostOffset());
+      transfer(false, read.from(), read.extent(), read.to(), read.hostOffset());
     } else if (operation instanceof Operation.CopyBox copy) {
       copy(copy.from(), copy.to(), copy.extent());
     } else {
@@ -64,48 +64,55 @@ final class BoxEnqueue {
   }
 
   private void transfer(
-      Call forBuffer,
-      Call forImage,
-      Corner corner,
-      Extent extent,
-      Driver.Pinned pinned,
-      int offset) {
-    long sliceBytes = extent.rowBytes() * extent.rows();
-    Pointer host =
-        Addresses.aim(
-            new Pointer(), PinnedMemory.addressOf(pinned, offset, sliceBytes * extent.slices()));
+      boolean write, Corner corner, Extent extent, Driver.Pinned pinned, int offset) {
+    long address = PinnedMemory.addressOf(pinned, offset, bytes(extent));
     cl_mem memory = handleOf(corner.block());
     Shape shape = shapeOf(corner.block());
-    if (shape == null) {
-      forBuffer.run(
-          queue,
-          memory,
-          false,
-          origin(corner),
-          ZERO,
-          region(extent, null),
-          corner.rowPitch(),
-          corner.slicePitch(),
-          extent.rowBytes(),
-          sliceBytes,
-          host,
-          count,
-          waits,
-          event);
-    } else {
-      forImage.run(
-          queue,
-          memory,
-          false,
-          origin(corner),
-          region(extent, shape),
-          0L,
-          0L,
-          host,
-          count,
-          waits,
-          event);
+    if (shape != null) {
+      Pointer host = Addresses.aim(new Pointer(), address);
+      (write ? Call.WRITE_IMAGE : Call.READ_IMAGE)
+          .run(
+              queue,
+              memory,
+              false,
+              origin(corner, shape),
+              region(extent, shape.pixelBytes()),
+              0L,
+              0L,
+              host,
+              count,
+              waits,
+              event);
+      return;
     }
+    each(
+        BufferBox.pieces(BufferBox.of(corner), BufferBox.packed(extent), extent),
+        (piece, end) -> {
+          BufferBox box = piece.from();
+          Pointer host = Addresses.aim(new Pointer(), address + piece.to().offset());
+          if (piece.isRow()) {
+            (write ? Call.WRITE_BUFFER : Call.READ_BUFFER)
+                .run(
+                    queue, memory, false, box.offset(), extent.rowBytes(), host, count, waits, end);
+          } else {
+            (write ? Call.WRITE_BUFFER_RECT : Call.READ_BUFFER_RECT)
+                .run(
+                    queue,
+                    memory,
+                    false,
+                    box.origin(),
+                    ZERO,
+                    region(piece.extent(), 1),
+                    box.rowPitch(),
+                    box.slicePitch(),
+                    piece.to().rowPitch(),
+                    piece.to().slicePitch(),
+                    host,
+                    count,
+                    waits,
+                    end);
+          }
+        });
   }
 
   private void copy(Corner from, Corner to, Extent extent) {
@@ -113,51 +120,149 @@ final class BoxEnqueue {
     cl_mem target = handleOf(to.block());
     Shape fromShape = shapeOf(from.block());
     Shape toShape = shapeOf(to.block());
-    long[] region = region(extent, fromShape != null ? fromShape : toShape);
-    if (fromShape == null && toShape == null) {
+    if (fromShape != null && toShape != null) {
+      Call.COPY_IMAGE.run(
+          queue,
+          source,
+          target,
+          origin(from, fromShape),
+          origin(to, toShape),
+          region(extent, fromShape.pixelBytes()),
+          count,
+          waits,
+          event);
+    } else if (fromShape != null) {
+      long[] origin = origin(from, fromShape);
+      long[] region = region(extent, fromShape.pixelBytes());
+      if (isFar(to, extent)) {
+        throughScratch(
+            extent,
+            (scratch, end) ->
+                Call.COPY_IMAGE_TO_BUFFER.run(
+                    queue, source, scratch, origin, region, 0L, count, waits, end),
+            (scratch, first) ->
+                Call.COPY_BUFFER.run(
+                    queue, scratch, target, 0L, to.x(), bytes(extent), 1, first, event));
+      } else {
+        Call.COPY_IMAGE_TO_BUFFER.run(
+            queue, source, target, origin, region, to.x(), count, waits, event);
+      }
+    } else if (toShape != null) {
+      long[] origin = origin(to, toShape);
+      long[] region = region(extent, toShape.pixelBytes());
+      if (isFar(from, extent)) {
+        throughScratch(
+            extent,
+            (scratch, end) ->
+                Call.COPY_BUFFER.run(
+                    queue, source, scratch, from.x(), 0L, bytes(extent), count, waits, end),
+            (scratch, first) ->
+                Call.COPY_BUFFER_TO_IMAGE.run(
+                    queue, scratch, target, 0L, origin, region, 1, first, event));
+      } else {
+        Call.COPY_BUFFER_TO_IMAGE.run(
+            queue, source, target, from.x(), origin, region, count, waits, event);
+      }
+    } else {
+      each(
+          BufferBox.pieces(BufferBox.of(from), BufferBox.of(to), extent),
+          (piece, end) -> copy(source, target, piece, end));
+    }
+  }
+
+  private void copy(cl_mem source, cl_mem target, Piece piece, @Nullable cl_event end) {
+    BufferBox from = piece.from();
+    BufferBox to = piece.to();
+    if (piece.isRow()) {
+      Call.COPY_BUFFER.run(
+          queue,
+          source,
+          target,
+          from.offset(),
+          to.offset(),
+          piece.extent().rowBytes(),
+          count,
+          waits,
+          end);
+    } else {
       Call.COPY_BUFFER_RECT.run(
           queue,
           source,
           target,
-          origin(from),
-          origin(to),
-          region,
+          from.origin(),
+          to.origin(),
+          region(piece.extent(), 1),
           from.rowPitch(),
           from.slicePitch(),
           to.rowPitch(),
           to.slicePitch(),
           count,
           waits,
-          event);
-    } else if (fromShape == null) {
-      Call.COPY_BUFFER_TO_IMAGE.run(
-          queue, source, target, from.x(), origin(to), region, count, waits, event);
-    } else if (toShape == null) {
-      Call.COPY_IMAGE_TO_BUFFER.run(
-          queue, source, target, origin(from), region, to.x(), count, waits, event);
-    } else {
-      Call.COPY_IMAGE.run(
-          queue, source, target, origin(from), origin(to), region, count, waits, event);
+          end);
     }
   }
 
-  /**
-   * An image's corner in pixels, or a buffer's offset as the byte, row and slice that it falls in.
-   */
-  private static long[] origin(Corner corner) {
-    Shape shape = shapeOf(corner.block());
-    if (shape != null) {
-      return new long[] {corner.x() / shape.pixelBytes(), corner.y(), corner.z()};
+  /** Enqueues every piece after the waits. The operation's event ends when they all have. */
+  private void each(List<Piece> pieces, BiConsumer<Piece, @Nullable cl_event> enqueue) {
+    if (pieces.size() == 1) {
+      enqueue.accept(pieces.get(0), event);
+      return;
     }
-    long inSlice = corner.x() % corner.slicePitch();
-    return new long[] {
-      inSlice % corner.rowPitch(), inSlice / corner.rowPitch(), corner.x() / corner.slicePitch()
-    };
+    List<cl_event> ends = new ArrayList<>();
+    try {
+      for (Piece piece : pieces) {
+        cl_event end = new cl_event();
+        enqueue.accept(piece, end);
+        ends.add(end);
+      }
+      Call.MARKER.run(queue, ends.size(), ends.toArray(cl_event[]::new), event);
+    } catch (DriverException e) {
+      if (!ends.isEmpty()) {
+        Call.FINISH.code(queue); // The caller will take the memory to be free.
+      }
+      throw e;
+    } finally {
+      ends.forEach(Call.RELEASE_EVENT::code);
+    }
   }
 
-  private static long[] region(Extent extent, @Nullable Shape shape) {
-    return new long[] {
-      extent.rowBytes() / (shape == null ? 1 : shape.pixelBytes()), extent.rows(), extent.slices()
-    };
+  /** NVIDIA cuts the buffer's offset in a copy to or from an image to 32 bits, with no error. */
+  private static boolean isFar(Corner inBuffer, Extent extent) {
+    return inBuffer.x() > 0 && inBuffer.x() + bytes(extent) > 1L << 32;
+  }
+
+  /** Enqueues a copy into a buffer of its own and one out of it. The driver frees it after both. */
+  private void throughScratch(
+      Extent extent, BiConsumer<cl_mem, cl_event> in, BiConsumer<cl_mem, cl_event[]> out) {
+    cl_mem scratch =
+        Call.CREATE_BUFFER.create(
+            cl_mem.class, context.handle(), CL.CL_MEM_READ_WRITE, bytes(extent), null);
+    try {
+      cl_event filled = new cl_event();
+      in.accept(scratch, filled);
+      try {
+        out.accept(scratch, new cl_event[] {filled});
+      } catch (DriverException e) {
+        Call.FINISH.code(queue); // The caller will take the source to be free.
+        throw e;
+      } finally {
+        Call.RELEASE_EVENT.code(filled);
+      }
+    } finally {
+      Call.RELEASE_MEMORY.code(scratch);
+    }
+  }
+
+  private static long bytes(Extent extent) {
+    return extent.rowBytes() * extent.rows() * extent.slices();
+  }
+
+  /** An image's corner in pixels. */
+  private static long[] origin(Corner corner, Shape shape) {
+    return new long[] {corner.x() / shape.pixelBytes(), corner.y(), corner.z()};
+  }
+
+  private static long[] region(Extent extent, int unitBytes) {
+    return new long[] {extent.rowBytes() / unitBytes, extent.rows(), extent.slices()};
   }
 }

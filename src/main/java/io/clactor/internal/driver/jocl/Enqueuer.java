@@ -23,6 +23,7 @@ final class Enqueuer {
   private static final MethodHandle MARKER = Call.MARKER.handle();
   private static final MethodHandle FLUSH = Call.FLUSH.handle();
 
+  private final Context context;
   private final Signals signals;
   private final Launcher launcher;
   private final ByteOrder byteOrder;
@@ -31,6 +32,7 @@ final class Enqueuer {
   private final cl_event made = new cl_event();
 
   Enqueuer(Context context, Signals signals) {
+    this.context = context;
     this.signals = signals;
     this.launcher = new Launcher(context);
     this.byteOrder = context.info().byteOrder();
@@ -130,7 +132,7 @@ final class Enqueuer {
     } else if (operation instanceof Operation.Unmapped unmap) {
       Call.UNMAP.run(queue, handleOf(unmap.block()), unmap.view(), count, waits, event);
     } else {
-      new BoxEnqueue(queue, count, waits, event).run(operation);
+      new BoxEnqueue(context, queue, count, waits, event).run(operation);
     }
   }
 

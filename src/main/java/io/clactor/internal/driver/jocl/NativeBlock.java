@@ -19,12 +19,14 @@ final class NativeBlock implements Driver.Block {
   record Shape(int pixelBytes, long width, long height, long depth) {}
 
   private final cl_mem handle;
+  private final long bytes;
   private final @Nullable Shape shape;
 
   @SuppressWarnings("UnusedVariable") // It keeps the memory under a wrapping buffer allocated.
   private @Nullable ByteBuffer host;
 
-  private NativeBlock(cl_mem handle, @Nullable Shape shape, @Nullable ByteBuffer host) {
+  private NativeBlock(cl_mem handle, long bytes, @Nullable Shape shape, @Nullable ByteBuffer host) {
+    this.bytes = bytes;
     this.handle = handle;
     this.shape = shape;
     this.host = host;
@@ -36,6 +38,7 @@ final class NativeBlock implements Driver.Block {
     Pointer pointer = host == null ? null : Pointer.to(host.slice());
     return new NativeBlock(
         Call.CREATE_BUFFER.create(cl_mem.class, context.handle(), bits, bytes, pointer),
+        bytes,
         null,
         host);
   }
@@ -76,11 +79,16 @@ final class NativeBlock implements Driver.Block {
           false);
     }
     return new NativeBlock(
-        handle, new Shape(format.pixelBytes(), width, height, description.image_depth), null);
+        handle, 0, new Shape(format.pixelBytes(), width, height, description.image_depth), null);
   }
 
   static cl_mem handleOf(Driver.Block block) {
     return ((NativeBlock) block).handle;
+  }
+
+  /** The size of a buffer, or 0 for an image. */
+  static long bytesOf(Driver.Block block) {
+    return ((NativeBlock) block).bytes;
   }
 
   /** The shape of an image, or null for a buffer. */
@@ -109,6 +117,7 @@ final class NativeBlock implements Driver.Block {
             0L,
             CL.CL_BUFFER_CREATE_TYPE_REGION,
             new cl_buffer_region(offset, bytes)),
+        bytes,
         null,
         null);
   }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_device_id;
@@ -48,7 +49,7 @@ final class ProgramBuilder {
     Optional<CachedProgram> cached = cache.load(key);
     if (cached.isPresent()) {
       try {
-        return restore(cached.get(), compilation.options());
+        return restore(cached.get(), compilation);
       } catch (ClactorException e) {
         LOG.info(
             "The driver refused cached program {}, so it is built again: {}", key, e.getMessage());
@@ -69,20 +70,48 @@ final class ProgramBuilder {
             cl_program.class, context.handle(), 1, new String[] {compilation.text()}, null);
     return finish(
         handle,
-        compilation.options(),
         program -> {
-          program.setLog(log(handle));
-          if (Call.PROGRAM_INFO.query(handle, CL.CL_PROGRAM_NUM_KERNELS).number() > 0) {
-            for (String name :
-                Call.PROGRAM_INFO.query(handle, CL.CL_PROGRAM_KERNEL_NAMES).text().split(";", -1)) {
-              program.addKernel(name, Signatures::parameters);
-            }
+          int code = build(handle, compilation);
+          String log = log(handle, compilation);
+          Optional<byte[]> mended =
+              code == CL.CL_BUILD_PROGRAM_FAILURE && context.isNvidia() && log.contains("ptxas")
+                  ? NvidiaPtx.mend(binary(handle, binarySize(handle)))
+                  : Optional.empty();
+          if (mended.isPresent()) {
+            return fromBinary(
+                mended.get(), compilation, built -> describe(built, NvidiaPtx.compilerLog(log)));
           }
+          check(code, handle, compilation);
+          describe(program, log);
+          return program;
         });
   }
 
-  private NativeProgram restore(CachedProgram cached, String options) {
-    byte[] binary = cached.binary();
+  private static void describe(NativeProgram program, String log) {
+    program.setLog(log);
+    cl_program handle = program.handle();
+    if (Call.PROGRAM_INFO.query(handle, CL.CL_PROGRAM_NUM_KERNELS).number() > 0) {
+      for (String name :
+          Call.PROGRAM_INFO.query(handle, CL.CL_PROGRAM_KERNEL_NAMES).text().split(";", -1)) {
+        program.addKernel(name, Signatures::parameters);
+      }
+    }
+  }
+
+  private NativeProgram restore(CachedProgram cached, Compilation compilation) {
+    return fromBinary(
+        cached.binary(),
+        compilation,
+        program -> {
+          program.setLog(cached.log());
+          cached
+              .signatures()
+              .forEach((name, parameters) -> program.addKernel(name, kernel -> parameters));
+        });
+  }
+
+  private NativeProgram fromBinary(
+      byte[] binary, Compilation compilation, Consumer<NativeProgram> fill) {
     cl_program handle =
         Call.CREATE_PROGRAM_WITH_BINARY.create(
             cl_program.class,
@@ -94,39 +123,61 @@ final class ProgramBuilder {
             null);
     return finish(
         handle,
-        options,
         program -> {
-          program.setLog(cached.log());
-          cached
-              .signatures()
-              .forEach((name, parameters) -> program.addKernel(name, kernel -> parameters));
+          check(build(handle, compilation), handle, compilation);
+          fill.accept(program);
+          return program;
         });
   }
 
-  /** Builds a new native program and fills in its kernels, or else frees it. */
-  private NativeProgram finish(cl_program handle, String options, Consumer<NativeProgram> fill) {
+  /** Makes a finished program of a new native one, which is freed unless it is the result. */
+  private NativeProgram finish(cl_program handle, UnaryOperator<NativeProgram> work) {
     NativeProgram program = new NativeProgram(context, handle);
+    NativeProgram result = null;
     try {
-      int code = Call.BUILD_PROGRAM.code(handle, 1, devices, options, null, null);
-      if (code != CL.CL_SUCCESS) {
-        String detail = " on " + context.info().name() + " with options \"" + options + "\"";
-        throw new BuildException(
-            "The program did not build: " + Call.BUILD_PROGRAM.failure(code, detail).getMessage(),
-            log(handle));
+      result = work.apply(program);
+      return result;
+    } finally {
+      if (result != program) {
+        program.free();
       }
-      fill.accept(program);
-      return program;
-    } catch (RuntimeException e) {
-      program.free();
-      throw e;
     }
   }
 
-  private String log(cl_program handle) {
+  private int build(cl_program handle, Compilation compilation) {
+    return Call.BUILD_PROGRAM.code(handle, 1, devices, compilation.options(), null, null);
+  }
+
+  private void check(int code, cl_program handle, Compilation compilation) {
+    if (code != CL.CL_SUCCESS) {
+      String detail =
+          " on " + context.info().name() + " with options \"" + compilation.options() + "\"";
+      throw new BuildException(
+          "The program did not build: " + Call.BUILD_PROGRAM.failure(code, detail).getMessage(),
+          log(handle, compilation));
+    }
+  }
+
+  private static long binarySize(cl_program handle) {
+    return Call.PROGRAM_INFO.query(handle, CL.CL_PROGRAM_BINARY_SIZES).number();
+  }
+
+  private static byte[] binary(cl_program handle, long size) {
+    byte[] binary = new byte[Math.toIntExact(size)];
+    if (size > 0) {
+      ByteBuffer direct = ByteBuffer.allocateDirect(binary.length);
+      Call.PROGRAM_INFO.run(
+          handle, CL.CL_PROGRAM_BINARIES, Long.BYTES, Pointer.to(Pointer.to(direct)), null);
+      direct.get(binary);
+    }
+    return binary;
+  }
+
+  private String log(cl_program handle, Compilation compilation) {
     try {
-      return Call.PROGRAM_BUILD_INFO
-          .query(handle, context.device(), CL.CL_PROGRAM_BUILD_LOG)
-          .text();
+      return BuildLog.relocate(
+          Call.PROGRAM_BUILD_INFO.query(handle, context.device(), CL.CL_PROGRAM_BUILD_LOG).text(),
+          compilation.text());
     } catch (DriverException e) {
       return "There is no build log: " + e.getMessage();
     }
@@ -136,15 +187,11 @@ final class ProgramBuilder {
     if (program.kernels().isEmpty()) {
       return Optional.empty();
     }
-    long size = Call.PROGRAM_INFO.query(program.handle(), CL.CL_PROGRAM_BINARY_SIZES).number();
+    long size = binarySize(program.handle());
     if (size == 0 || size > cache.maxEntryBytes()) {
       return Optional.empty();
     }
-    ByteBuffer direct = ByteBuffer.allocateDirect((int) size);
-    Call.PROGRAM_INFO.run(
-        program.handle(), CL.CL_PROGRAM_BINARIES, Long.BYTES, Pointer.to(Pointer.to(direct)), null);
-    byte[] binary = new byte[(int) size];
-    direct.get(binary);
+    byte[] binary = binary(program.handle(), size);
     Map<String, List<KernelInfo.Param>> signatures = new LinkedHashMap<>();
     program
         .kernels()
