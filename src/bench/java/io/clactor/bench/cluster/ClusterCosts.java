@@ -24,6 +24,7 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.cluster.typed.Cluster;
@@ -102,7 +103,7 @@ public final class ClusterCosts {
         device.build("kernel void bump(global int* x) { x[0]++; }").join().kernel("bump");
     try (Scope scope = device.scope()) {
       Command launch = Command.launch(kernel, NDRange.of(1), scope.allocate(ElementType.INT, 1));
-      cost("round trip", 5_000, () -> scope.submit(launch).join());
+      cost("round trip", 15_000, () -> scope.submit(launch).join());
       cost(
           "1,000 pipelined launches",
           50,
@@ -119,21 +120,29 @@ public final class ClusterCosts {
     sessions(system);
   }
 
-  /** Runs the work {@code times} times to warm up, and as often again for the means. */
+  /**
+   * Runs the work {@code times} times to warm up, and as often again for the median time and mean
+   * CPU time.
+   */
   private void cost(String name, int times, Runnable work) {
     IntStream.range(0, times).forEach(i -> work.run());
     long client = cpuNanos(ProcessHandle.current());
     long server = cpuNanos(node.toHandle());
-    long start = System.nanoTime();
-    IntStream.range(0, times).forEach(i -> work.run());
+    long[] nanos = LongStream.generate(() -> time(work)).limit(times).sorted().toArray();
     double scale = 1e6 * times;
     System.out.printf(
         Locale.ROOT,
         "%-26s %9.3f ms, CPU of the client %9.3f ms, of the node %9.3f ms%n",
         name,
-        (double) (System.nanoTime() - start) / scale,
+        (double) nanos[times / 2] / 1e6,
         (double) (cpuNanos(ProcessHandle.current()) - client) / scale,
         (double) (cpuNanos(node.toHandle()) - server) / scale);
+  }
+
+  private static long time(Runnable work) {
+    long start = System.nanoTime();
+    work.run();
+    return System.nanoTime() - start;
   }
 
   private void sessions(ActorSystem<Void> system) throws IOException {
