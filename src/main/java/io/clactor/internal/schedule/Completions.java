@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Learns which runs have ended, by polling or from callbacks, and confirms each before anything
- * depends on it. It also shares out the device's time among them. Only the actor calls it.
+ * depends on it. Only the actor calls it.
  */
 final class Completions {
   /** Hears of a step that has succeeded. */
@@ -29,10 +29,8 @@ final class Completions {
   private final Driver driver;
   private final Lanes lanes;
   private final Sink sink;
+  private final TimeShares shares;
   private final List<Run> ended = new ArrayList<>();
-
-  /** When the device last ended a run. */
-  private long lastEnd = System.nanoTime();
 
   /**
    * The oldest run, and since when it has been that. It waits for no other, so its time is its own.
@@ -41,9 +39,10 @@ final class Completions {
 
   private long oldestSince;
 
-  Completions(Station station, Driver driver, Lanes lanes, Sink sink) {
+  Completions(Station station, Connection connection, Lanes lanes, Sink sink) {
     this.station = station;
-    this.driver = driver;
+    this.driver = connection.driver;
+    this.shares = new TimeShares(connection, lanes);
     this.lanes = lanes;
     this.sink = sink;
   }
@@ -112,42 +111,16 @@ final class Completions {
     }
     ended.forEach(this::confirm);
     long now = System.nanoTime();
-    long busySince = now;
-    long estimate = 0;
-    boolean brief = true;
+    shares.divide(ended, now);
     for (Run run : ended) {
-      Lanes.Lane lane = run.lane;
-      if (lane.endedSteps == 0) {
-        lane.endedNanos = Math.min(now - run.openedAt, now - lane.lastEnd);
-        lane.lastEnd = now;
-      }
-      lane.endedSteps += run.tasks.size();
-      estimate += run.estimate;
-      brief &= run.brief;
-      busySince = now - run.openedAt > now - busySince ? run.openedAt : busySince;
+      finish(run, now);
     }
-    // The time since the last end goes to what ended now, so the shares add up to the device's busy
-    // time.
-    // But a brief run that ends beside a long one has only been waiting, and leaves the time to
-    // that.
-    long time = Math.min(now - busySince, now - lastEnd);
-    if (brief && time > estimate && lanes.hasLongRun()) {
-      time = estimate;
-      lastEnd += time;
-    } else {
-      lastEnd = now;
-    }
-    double scale = (double) time / (double) Math.max(1, estimate);
-    for (Run run : ended) {
-      finish(run, now, scale);
-    }
-    ended.forEach(run -> run.lane.endedSteps = 0);
     ended.clear();
     return true;
   }
 
-  private void finish(Run run, long now, double scale) {
-    long elapsed = run.lane.endedNanos / run.lane.endedSteps;
+  private void finish(Run run, long now) {
+    double scale = (double) run.share / (double) Math.max(1, run.estimate);
     for (Task task : run.tasks) {
       EventRecord.Times times = null;
       long share = (long) (scale * (double) task.estimate);
@@ -157,7 +130,7 @@ final class Completions {
       }
       if (task.kernel != null) {
         Work.Launch launch = Steps.launchOf(task);
-        task.kernel.record(launch.items(), launch.shape(), Math.max(1, share), elapsed);
+        task.kernel.record(launch.items(), launch.shape(), Math.max(1, share), run.elapsedPerStep);
       }
       task.tenant.charge(share - task.estimate);
       task.run = null;

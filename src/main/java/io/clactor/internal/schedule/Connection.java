@@ -51,6 +51,11 @@ public final class Connection {
   /** Whether those are all one out-of-order queue. */
   final boolean sharedQueue;
 
+  /**
+   * Whether every step's event has the driver's times, though the user may not have asked for them.
+   */
+  final boolean timed;
+
   private final Station station;
   private final ExecutorService housekeeping = Threads.pool("housekeeping", 1);
   private final Guard guard = new Guard();
@@ -69,11 +74,10 @@ public final class Connection {
         settings.outOfOrder
             && traits.outOfOrder()
             && settings.nativeOutOfOrder.orElse(traits.outOfOrderOverlaps());
+    // Kernels on our own cores make the actor late, so its clock cannot tell whose time was whose.
+    timed = settings.profiling || (sharedQueue && traits.sharesHostMemory());
     for (int i = 0; i < (settings.outOfOrder ? settings.lanes + Lanes.EXPRESS : 1); i++) {
-      queues.add(
-          sharedQueue && i > 0
-              ? queues.get(0)
-              : driver.createQueue(sharedQueue, settings.profiling));
+      queues.add(sharedQueue && i > 0 ? queues.get(0) : driver.createQueue(sharedQueue, timed));
     }
     epoch = station.heap.epoch();
     blocks = new BlockPool(driver, station.heap, this::tidy);

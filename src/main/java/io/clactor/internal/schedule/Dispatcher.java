@@ -50,7 +50,7 @@ final class Dispatcher implements Completions.Sink {
     this.connection = connection;
     this.steps = new Steps(connection);
     this.lanes = new Lanes(station, connection);
-    this.completions = new Completions(station, connection.driver, lanes, this);
+    this.completions = new Completions(station, connection, lanes, this);
     this.jobs = new Jobs(station, graph, connection, ready);
   }
 

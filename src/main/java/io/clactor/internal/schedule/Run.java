@@ -28,6 +28,14 @@ final class Run {
   long openedAt;
   long estimate;
   long transferNanos;
+
+  /**
+   * Once it has ended: its part of the device's time, and how long each of its steps took at most.
+   */
+  long share;
+
+  long elapsedPerStep;
+
   boolean brief = true;
   boolean armed;
   boolean retired;

@@ -1,0 +1,79 @@
+package io.clactor.internal.schedule;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Divides a device's time among the runs that end. The time since the last end goes to what ended
+ * now, so the shares add up to the time that the device was busy, however much ran at once. Only
+ * the actor calls it.
+ */
+final class TimeShares {
+  private record Span(Run run, long start, long end) {}
+
+  private final Connection connection;
+  private final Lanes lanes;
+
+  /** When a run last ended, by our clock and by the device's. */
+  private long lastEnd = System.nanoTime();
+
+  private long lastDeviceEnd;
+
+  TimeShares(Connection connection, Lanes lanes) {
+    this.connection = connection;
+    this.lanes = lanes;
+  }
+
+  /** Sets the share and the elapsed time of each of these confirmed runs. */
+  void divide(List<Run> ended, long now) {
+    long longest = 0;
+    long estimate = 0;
+    boolean brief = true;
+    for (Run run : ended) {
+      Lanes.Lane lane = run.lane;
+      if (lane.endedSteps == 0) {
+        lane.endedNanos = Math.min(now - run.openedAt, now - lane.lastEnd);
+        lane.lastEnd = now;
+      }
+      lane.endedSteps += run.tasks.size();
+      longest = Math.max(longest, now - run.openedAt);
+      estimate += run.estimate;
+      brief &= run.brief;
+    }
+    long time = Math.min(longest, now - lastEnd);
+    if (brief && time > estimate && lanes.hasLongRun()) {
+      // It has only been waiting for the long one, and leaves the time to that.
+      time = estimate;
+      lastEnd += time;
+    } else {
+      lastEnd = now;
+    }
+    for (Run run : ended) {
+      run.elapsedPerStep = run.lane.endedNanos / run.lane.endedSteps;
+      run.share = (long) ((double) time * (double) run.estimate / (double) Math.max(1, estimate));
+    }
+    ended.forEach(run -> run.lane.endedSteps = 0);
+    if (connection.timed && !brief) {
+      divideByDeviceClock(ended);
+    }
+  }
+
+  private void divideByDeviceClock(List<Run> ended) {
+    List<Span> spans = new ArrayList<>(ended.size());
+    for (Run run : ended) {
+      long[] last = connection.driver.profile(Objects.requireNonNull(run.end));
+      long[] first = run.signals.size() == 1 ? last : connection.driver.profile(run.signals.get(0));
+      spans.add(new Span(run, first[2], last[3]));
+    }
+    spans.sort(Comparator.comparingLong(Span::end));
+    for (Span span : spans) {
+      span.run.share = Math.max(0, span.end - Math.max(span.start, lastDeviceEnd));
+      span.run.elapsedPerStep =
+          Math.min(
+              span.run.elapsedPerStep, Math.max(1, span.end - span.start) / span.run.tasks.size());
+      lastDeviceEnd = Math.max(lastDeviceEnd, span.end);
+    }
+  }
+}
