@@ -53,6 +53,11 @@ abstract class ForwardingDriver implements Driver {
   }
 
   @Override
+  public boolean mixesRanges() {
+    return real.mixesRanges();
+  }
+
+  @Override
   public Pinned pin(int bytes) {
     blocking("pin");
     return real.pin(bytes);

@@ -100,6 +100,11 @@ public interface Driver {
 
   Traits traits();
 
+  /** Whether one kernel may run over different ranges at the same time. */
+  default boolean mixesRanges() {
+    return true;
+  }
+
   /** A queue that lives until the driver closes. Blocks. */
   Queue createQueue(boolean outOfOrder, boolean profiling);
 

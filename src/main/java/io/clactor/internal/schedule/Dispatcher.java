@@ -39,6 +39,7 @@ final class Dispatcher implements Completions.Sink {
   private final TaskGraph graph;
   private final Connection connection;
   private final Steps steps;
+  private final RangeTurns turns;
   private final ReadyQueue ready = new ReadyQueue(Task.Kind.STEP);
 
   /** The step that the open run is waiting for. */
@@ -49,6 +50,7 @@ final class Dispatcher implements Completions.Sink {
     this.graph = graph;
     this.connection = connection;
     this.steps = new Steps(connection);
+    this.turns = new RangeTurns(connection.driver);
     this.lanes = new Lanes(station, connection);
     this.completions = new Completions(station, connection, lanes, this);
     this.jobs = new Jobs(station, graph, connection, ready);
@@ -107,7 +109,7 @@ final class Dispatcher implements Completions.Sink {
     } else if ((competes(task, now) && lanes.isFullFor(task.priority))
         || (Steps.isStaged(task) && !connection.staging.hasSmall())) {
       return false;
-    } else if (!prepare(task)) {
+    } else if (!prepare(task) || turns.parks(task)) {
       return true;
     }
     boolean brief = steps.isBrief(task);
@@ -273,6 +275,7 @@ final class Dispatcher implements Completions.Sink {
       task.step.job().issued(task.step);
     }
     Objects.requireNonNull(task.run).brief &= brief;
+    turns.issued(task);
     task.tenant.charge(task.estimate);
     follower = next;
     if (next == null) {
@@ -330,6 +333,7 @@ final class Dispatcher implements Completions.Sink {
   @Override
   public void confirmed(
       Task task, int lane, long now, long deviceNanos, EventRecord.@Nullable Times times) {
+    turns.ended(task).forEach(this::unpark);
     if (task.step != null) {
       task.phase = Task.Phase.DONE;
       task.step.job().confirmed(task.step, lane, deviceNanos, times);

@@ -40,6 +40,12 @@ final class JoclDriver implements Driver {
     return traits;
   }
 
+  /** PoCL before 6.0 counts down the wrong variant of the kernel then, and aborts the process. */
+  @Override
+  public boolean mixesRanges() {
+    return !(traits.sharesHostMemory() && context.info().driverVersion().matches("[0-5]\\..*"));
+  }
+
   @Override
   public Queue createQueue(boolean outOfOrder, boolean profiling) {
     long properties =
