@@ -68,4 +68,14 @@ public record Layout(
         rowPitch,
         slicePitch);
   }
+
+  /**
+   * The part of at most {@code most} bytes from {@code position} on: one run if the memory is
+   * {@code linear}, else a box.
+   */
+  public Layout part(long position, long most, boolean linear) {
+    return linear
+        ? linear(offset + position, Math.min(most, bytes() - position))
+        : boxFrom(position, most);
+  }
 }

@@ -34,16 +34,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class CrossCopy extends Outcome<Event> {
   private static final int PIECE = 4 << 20;
+
+  /** One device waits for the other's piece with no time limit, as for any command. */
   private static final Duration FOREVER = Duration.ofDays(36_500);
 
   /** Makes all devices order such copies alike, so that two of them never wait for each other. */
   private static final Object ORDER = new Object();
-
-  /**
-   * The end of one piece's read or write. The other device waits for it with no time limit, as for
-   * any command.
-   */
-  private static final class Handover extends CompletableFuture<Event> {}
 
   private final Batch reads;
   private final Batch writes;
@@ -79,8 +75,8 @@ final class CrossCopy extends Outcome<Event> {
     long bytes = copy.bytes();
     List<Order> readOrders = new ArrayList<>();
     List<Order> writeOrders = new ArrayList<>();
-    List<Handover> read = new ArrayList<>();
-    List<Handover> written = new ArrayList<>();
+    List<CompletableFuture<Event>> read = new ArrayList<>();
+    List<CompletableFuture<Event>> written = new ArrayList<>();
     List<HostStore> stores = List.of(new LazyBytes(), new LazyBytes());
     long position = 0;
     do {
@@ -91,8 +87,8 @@ final class CrossCopy extends Outcome<Event> {
       long length = Math.min(from.layout().bytes(), to.layout().bytes());
       to = part(copy.to(), position, length);
       Side between = Side.of(HostRange.ofPrivate(stores.get(piece % 2), length));
-      read.add(new Handover());
-      written.add(new Handover());
+      read.add(new CompletableFuture<>());
+      written.add(new CompletableFuture<>());
       Order terms = piece == 0 ? order : order.withoutWaits();
       Order readOrder = terms.withWork(Commands.copy(from, between, CommandType.READ_BUFFER));
       readOrders.add(piece < 2 ? readOrder : readOrder.after(written.get(piece - 2), FOREVER));
@@ -133,11 +129,7 @@ final class CrossCopy extends Outcome<Event> {
     if (layout.bytes() == 0) {
       return side;
     }
-    return new Side(
-        side.memory(),
-        side.isLinear()
-            ? Layout.linear(layout.offset() + position, Math.min(most, layout.bytes() - position))
-            : layout.boxFrom(position, most));
+    return new Side(side.memory(), layout.part(position, most, side.isLinear()));
   }
 
   /**

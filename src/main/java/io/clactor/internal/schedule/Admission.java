@@ -217,7 +217,7 @@ public final class Admission {
                     : error;
             task.abort(stageFailure(name, cause));
           } else if (passed.complete(true) && task.openGate()) {
-            station.inbox.opened(task);
+            station.inbox.recheck(task);
           }
         });
     if (timeout >= 0 && !passed.isDone()) {

@@ -23,9 +23,7 @@ final class Boxes {
      * The part of at most {@code most} bytes from {@code position} on that one operation can move.
      */
     Layout part(long position, long most) {
-      return isLinear()
-          ? Layout.linear(layout.offset() + position, Math.min(most, layout.bytes() - position))
-          : layout.boxFrom(position, most);
+      return layout.part(position, most, isLinear());
     }
 
     private Operation.Corner corner(Layout box) {

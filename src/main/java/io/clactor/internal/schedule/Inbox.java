@@ -40,12 +40,8 @@ public final class Inbox {
     wake();
   }
 
-  void aborted(Task task) {
-    notices.add(task);
-    wake();
-  }
-
-  void opened(Task task) {
+  /** Has the actor look again at a task that was aborted, or whose gates opened. */
+  void recheck(Task task) {
     notices.add(task);
     wake();
   }

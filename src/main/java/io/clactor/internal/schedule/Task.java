@@ -208,7 +208,7 @@ public final class Task {
   public boolean abort(ClactorException failure) {
     boolean first = abortQuietly(failure);
     if (first) {
-      station.inbox.aborted(this);
+      station.inbox.recheck(this);
     }
     return first;
   }
