@@ -4,6 +4,7 @@ import io.clactor.RequestRunner;
 import io.clactor.ScopeOptions;
 import io.clactor.error.ClosedException;
 import io.clactor.error.OverloadedException;
+import io.clactor.internal.support.Causes;
 import io.clactor.memory.ElementType;
 import java.lang.reflect.Array;
 import java.time.Duration;
@@ -248,7 +249,7 @@ public final class Batcher<A, R> implements AutoCloseable {
           }
           // The device gets its next batch before any caller's continuation runs.
           startDue();
-          batch.deliver(results, failure == null ? null : Failures.unwrap(failure), completions);
+          batch.deliver(results, failure == null ? null : Causes.unwrap(failure), completions);
         };
     if (outcome.isDone()) {
       // A queue of batches that all fail at once must not pile up on one stack.

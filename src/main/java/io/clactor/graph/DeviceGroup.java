@@ -10,6 +10,7 @@ import io.clactor.error.ClosedException;
 import io.clactor.error.DeviceLostException;
 import io.clactor.error.NoDeviceException;
 import io.clactor.error.OverloadedException;
+import io.clactor.internal.support.Causes;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
@@ -314,7 +315,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
           if (failure == null) {
             request.complete(value);
           } else if (!retrying) {
-            request.completeExceptionally(Failures.unwrap(failure));
+            request.completeExceptionally(Causes.unwrap(failure));
           }
         });
     return over;
@@ -332,7 +333,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
       if (request.equals(runningSuspect)) {
         runningSuspect = null;
       }
-      retrying = failure != null && requeue(request, member, Failures.unwrap(failure), now);
+      retrying = failure != null && requeue(request, member, Causes.unwrap(failure), now);
       removal = release(member);
     }
     if (retrying) {

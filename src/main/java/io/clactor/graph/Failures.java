@@ -1,6 +1,5 @@
 package io.clactor.graph;
 
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /** Looks into the exceptions of futures. */
@@ -9,13 +8,6 @@ final class Failures {
   private static final int MAX_DEPTH = 32;
 
   private Failures() {}
-
-  /** The failure without the wrapper that a dependent stage puts around it. */
-  static Throwable unwrap(Throwable failure) {
-    return failure instanceof CompletionException && failure.getCause() != null
-        ? failure.getCause()
-        : failure;
-  }
 
   /** The failure or its first cause of this type. */
   static <E extends Throwable> @Nullable E find(Throwable failure, Class<E> type) {

@@ -9,6 +9,7 @@ import io.clactor.command.Event;
 import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
 import io.clactor.error.DeviceLostException;
+import io.clactor.internal.support.Causes;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
 import io.clactor.memory.HostData;
@@ -142,7 +143,7 @@ public final class Resident<A> implements AutoCloseable {
         unused.close();
       }
       if (failure != null) {
-        return Failures.unwrap(failure);
+        return Causes.unwrap(failure);
       }
       return closed ? closedError() : null;
     }

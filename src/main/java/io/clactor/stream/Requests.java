@@ -1,9 +1,9 @@
 package io.clactor.stream;
 
+import io.clactor.internal.support.Causes;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -35,7 +35,7 @@ final class Requests<I, O> {
           if (failure == null) {
             outcome.complete(Optional.ofNullable(result));
           } else {
-            failOrSkip(outcome, unwrap(failure));
+            failOrSkip(outcome, Causes.unwrap(failure));
           }
         });
     return outcome;
@@ -59,11 +59,6 @@ final class Requests<I, O> {
     } catch (RuntimeException | Error e) {
       outcome.completeExceptionally(e);
     }
-  }
-
-  private static Throwable unwrap(Throwable failure) {
-    Throwable cause = failure.getCause();
-    return failure instanceof CompletionException && cause != null ? cause : failure;
   }
 
   /** Cancels those under way, and any that start later. */

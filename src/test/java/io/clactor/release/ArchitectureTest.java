@@ -39,26 +39,33 @@ class ArchitectureTest {
   /** All that each public package may use of {@code internal}. */
   private static final Map<String, Set<String>> FACTORIES =
       Map.of(
-          "memory", Set.of("memory.HostRange", "pointer.DeviceAddress", "pointer.HostAddress"),
-          "kernel", Set.of("source.Includes", "source.SourceText"),
-          "command", Set.of("command.Commands", "command.Order", "protocol.Protocol"),
-          "", Set.of("runtime.Bootstrap"),
-          "graph", Set.of("memory.Temporaries"),
+          "memory",
+          Set.of("memory.HostRange", "pointer.DeviceAddress", "pointer.HostAddress"),
+          "kernel",
+          Set.of("source.Includes", "source.SourceText"),
+          "command",
+          Set.of("command.Commands", "command.Order", "protocol.Protocol"),
+          "",
+          Set.of("runtime.Bootstrap"),
+          "graph",
+          Set.of("memory.Temporaries", "support.Causes"),
+          "stream",
+          Set.of("support.Causes"),
           "cluster",
-              Set.of(
-                  "driver.Connector",
-                  "remote.Directory",
-                  "remote.NodeActor",
-                  "runtime.Bootstrap",
-                  "runtime.ClactorRuntime"),
+          Set.of(
+              "driver.Connector",
+              "remote.Directory",
+              "remote.NodeActor",
+              "runtime.Bootstrap",
+              "runtime.ClactorRuntime"),
           "testkit",
-              Set.of(
-                  "driver.KernelInfo",
-                  "runtime.Bootstrap",
-                  "runtime.ClactorRuntime",
-                  "simulator.KernelBody",
-                  "simulator.Script",
-                  "simulator.SimulatedConnector"));
+          Set.of(
+              "driver.KernelInfo",
+              "runtime.Bootstrap",
+              "runtime.ClactorRuntime",
+              "simulator.KernelBody",
+              "simulator.Script",
+              "simulator.SimulatedConnector"));
 
   /** Each optional library, and the packages that may use it. */
   private static final Map<String, Set<String>> OPTIONAL =

@@ -8,6 +8,7 @@ import io.clactor.internal.driver.KernelInfo;
 import io.clactor.internal.platform.DeviceDescription;
 import io.clactor.internal.platform.PlatformDescription;
 import io.clactor.internal.remote.wire.Wire;
+import io.clactor.internal.support.Causes;
 import io.clactor.kernel.Kernel;
 import io.clactor.kernel.Parameter;
 import io.clactor.memory.ImageFormat;
@@ -20,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletionException;
 
 /** Converts the values that both ends know to their messages and back. */
 final class Codec {
@@ -152,10 +152,7 @@ final class Codec {
   }
 
   static Wire.Error encode(Throwable thrown) {
-    Throwable failure =
-        thrown instanceof CompletionException && thrown.getCause() != null
-            ? thrown.getCause()
-            : thrown;
+    Throwable failure = Causes.unwrap(thrown);
     Wire.Error.Builder message = Wire.Error.newBuilder();
     String text = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     if (failure instanceof BuildException build) {

@@ -6,11 +6,11 @@ import io.clactor.ScopeOptions;
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
 import io.clactor.error.DeadlineException;
+import io.clactor.internal.support.Causes;
 import io.clactor.internal.support.Settings;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.function.Function;
@@ -120,10 +120,7 @@ final class Request<T> {
     // Nobody wants the rest of a request that has failed.
     ended.cancel();
     if (!cancelling) {
-      result.completeExceptionally(
-          error instanceof CompletionException && error.getCause() != null
-              ? error.getCause()
-              : error);
+      result.completeExceptionally(Causes.unwrap(error));
     }
   }
 

@@ -28,6 +28,7 @@ import io.clactor.internal.schedule.Station;
 import io.clactor.internal.schedule.Task;
 import io.clactor.internal.schedule.TaskFuture;
 import io.clactor.internal.schedule.Tenant;
+import io.clactor.internal.support.Causes;
 import io.clactor.internal.support.Quota;
 import io.clactor.internal.support.Settings;
 import io.clactor.internal.support.Threads;
@@ -39,7 +40,6 @@ import io.clactor.platform.DeviceInfo;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -161,7 +161,7 @@ final class ScheduledDevice extends AbstractSubmitter implements Device {
         .thenCompose(connection -> work.apply(connection).<T>thenApply(value -> value))
         .whenComplete(
             (value, error) -> {
-              Throwable cause = error instanceof CompletionException ? error.getCause() : error;
+              Throwable cause = error == null ? null : Causes.unwrap(error);
               if (cause == null) {
                 result.resolve(value);
               } else {

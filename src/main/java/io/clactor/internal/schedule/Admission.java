@@ -9,13 +9,13 @@ import io.clactor.internal.command.Order;
 import io.clactor.internal.memory.Allocation;
 import io.clactor.internal.memory.Heap;
 import io.clactor.internal.memory.View;
+import io.clactor.internal.support.Causes;
 import io.clactor.internal.support.Quota;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -211,10 +211,7 @@ public final class Admission {
     stage.whenComplete(
         (value, error) -> {
           if (error != null) {
-            Throwable cause =
-                error instanceof CompletionException && error.getCause() != null
-                    ? error.getCause()
-                    : error;
+            Throwable cause = Causes.unwrap(error);
             task.abort(stageFailure(name, cause));
           } else if (passed.complete(true) && task.openGate()) {
             station.inbox.recheck(task);
