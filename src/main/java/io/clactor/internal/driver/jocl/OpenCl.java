@@ -1,6 +1,5 @@
 package io.clactor.internal.driver.jocl;
 
-import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import io.clactor.error.NoDeviceException;
 import io.clactor.internal.driver.Connector;
@@ -80,9 +79,7 @@ public final class OpenCl {
    */
   private static void widenNvidia() {
     if (Platform.isLinux()) {
-      NativeLibrary.getInstance(Platform.C_LIBRARY_NAME)
-          .getFunction("setenv")
-          .invokeInt(new Object[] {"CUDA_DEVICE_MAX_CONNECTIONS", "32", 0});
+      LibC.setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /* overwrite= */ false);
     }
   }
 

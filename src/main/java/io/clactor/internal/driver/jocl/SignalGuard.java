@@ -23,9 +23,11 @@ import org.slf4j.LoggerFactory;
  * safepoints and thread dumps rest.
  *
  * <p>LLVM installs handlers for most signals the first time that it writes a file, and never again
- * while it believes them installed. So before the first OpenCL call the guard loads PoCL, makes its
- * LLVM install them, and puts the JVM's back. Afterwards it does the same for any LLVM that the
- * loader brought in by another way.
+ * while it believes them installed. So before the first OpenCL call the guard loads PoCL and makes
+ * its LLVM install them in a short-lived child that shares its memory. They must not stand in the
+ * JVM even for a moment: each resets its signal to the default action, so a second signal, or one
+ * that comes before LLVM has noted the old handler, kills the process. Afterwards the guard does
+ * the same for any LLVM that the loader brought in by another way.
  *
  * <p>PoCL adds a SIGFPE handler, so that a kernel can divide by 0. That of 3.1 swallows Java's
  * divisions too, and a variable turns it off. That of 7.1 ignores the variable, but hands the
@@ -52,18 +54,12 @@ final class SignalGuard {
           .distinct()
           .toArray();
 
-  /** Room for any C library's {@code struct sigaction}, whose first member is the handler. */
-  private static final int ACTION_BYTES = 256;
-
   private static final int MAX_TRIES = 100;
 
   /** JNA would unload a library that is no longer referred to. */
   private static final Map<String, NativeLibrary> OPENED = new ConcurrentHashMap<>();
 
-  private final NativeLibrary libc = NativeLibrary.getInstance(Platform.C_LIBRARY_NAME);
-  private final Function sigaction = libc.getFunction("sigaction");
   private final Map<Integer, Memory> saved = new LinkedHashMap<>();
-  private final Memory previous = new Memory(ACTION_BYTES);
 
   /** The JDK's libjsig puts any handler of SIGFPE behind the JVM's, where it does no harm. */
   private final boolean chained = !loaded("libjsig").isEmpty();
@@ -88,7 +84,7 @@ final class SignalGuard {
 
   private void before() {
     if (!chained) {
-      libc.getFunction("setenv").invokeInt(new Object[] {"POCL_SIGFPE_HANDLER", "0", 1});
+      LibC.setenv("POCL_SIGFPE_HANDLER", "0", /* overwrite= */ true);
     }
     DriverLibraries.named(System.getenv()).stream()
         .filter(name -> name.contains("libpocl"))
@@ -117,9 +113,9 @@ final class SignalGuard {
     function(library, INSTALL_HANDLERS)
         .ifPresent(
             install -> {
-              // A signal that comes before the restore makes LLVM withdraw its handlers, to install
-              // them
-              // again later. It has settled only when asking changes nothing.
+              LibC.callWithOwnSignals(install);
+              // It has settled when asking here changes nothing. If there was no child, a signal
+              // before the restore makes LLVM withdraw its handlers, to install them again later.
               int tries = 0;
               do {
                 install.invokeVoid(new @Nullable Object[] {null});
@@ -131,16 +127,13 @@ final class SignalGuard {
   private boolean restore() {
     boolean replaced = false;
     for (Map.Entry<Integer, Memory> entry : saved.entrySet()) {
-      sigaction.invokeInt(new Object[] {entry.getKey(), entry.getValue(), previous});
-      replaced |= differ(previous, entry.getValue());
+      replaced |= differ(LibC.sigaction(entry.getKey(), entry.getValue()), entry.getValue());
     }
     return replaced;
   }
 
-  private Memory action(int signal) {
-    Memory action = new Memory(ACTION_BYTES);
-    sigaction.invokeInt(new @Nullable Object[] {signal, null, action});
-    return action;
+  private static Memory action(int signal) {
+    return LibC.sigaction(signal, null);
   }
 
   private static boolean differ(Memory action, Memory other) {

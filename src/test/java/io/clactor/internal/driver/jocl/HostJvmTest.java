@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -37,6 +38,7 @@ class HostJvmTest {
   @Tag("pocl")
   void signalsStayTheJvmsAndProgramsBuildWhileItIsBusy() throws Exception {
     ChildJvm.Result result = ChildJvm.of(Busy.class).env("POCL_CACHE_DIR", temp.toString()).run();
+    assertThat(result.exitCode()).as(result.output()).isZero();
     assertThat(result.output())
         .contains(
             "built [0, 1]",
@@ -44,7 +46,6 @@ class HostJvmTest {
             "ArithmeticException",
             "NullPointerException",
             "Full thread dump");
-    assertThat(result.exitCode()).isZero();
   }
 
   @Test
@@ -176,8 +177,24 @@ class HostJvmTest {
               });
       noise.setDaemon(true);
       noise.start();
+      // A handler that is replaced for just a moment can kill the JVM, but rarely does.
+      AtomicBoolean replaced = new AtomicBoolean();
+      AtomicBoolean loaded = new AtomicBoolean();
+      Thread watcher =
+          new Thread(
+              () -> {
+                while (!loaded.get()) {
+                  if (!handlers().equals(handlers)) {
+                    replaced.set(true);
+                  }
+                }
+              });
+      watcher.setDaemon(true);
+      watcher.start();
 
       try (OpenDriver open = openPocl()) {
+        loaded.set(true);
+        watcher.join();
         System.out.println(
             "built "
                 + IntStream.range(0, 2)
@@ -188,7 +205,9 @@ class HostJvmTest {
                                     "kernel void k(global int *out) { out[0] = " + i + "; }")))
                     .toList());
         System.out.println(
-            handlers().equals(handlers) ? "handlers unchanged" : "handlers replaced");
+            !replaced.get() && handlers().equals(handlers)
+                ? "handlers unchanged"
+                : "handlers replaced");
         Set<String> after = new TreeSet<>();
         raiseSignals(after);
         System.out.println(after);

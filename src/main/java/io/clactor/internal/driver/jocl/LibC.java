@@ -1,0 +1,67 @@
+package io.clactor.internal.driver.jocl;
+
+import com.sun.jna.Function;
+import com.sun.jna.Library;
+import com.sun.jna.Memory;
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
+import com.sun.jna.Pointer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The calls to Linux's C library that loading a driver needs. */
+final class LibC {
+  private static final Logger LOG = LoggerFactory.getLogger(LibC.class);
+
+  /** Room for any C library's {@code struct sigaction}, whose first member is the handler. */
+  private static final int ACTION_BYTES = 256;
+
+  private static final int CLONE_VM = 0x100;
+  private static final int CLONE_VFORK = 0x4000;
+  private static final int WAIT_ALL = 0x40000000;
+  private static final int STACK_BYTES = 1 << 18;
+
+  /** The C library. */
+  interface C extends Library {
+    int setenv(String name, String value, int overwrite);
+
+    int sigaction(int signal, @Nullable Pointer action, @Nullable Pointer previous);
+
+    int clone(Pointer function, Pointer stackTop, int flags, @Nullable Pointer argument);
+
+    int waitpid(int child, @Nullable Pointer status, int options);
+  }
+
+  private static final C LIBC = Native.load(Platform.C_LIBRARY_NAME, C.class);
+
+  private LibC() {}
+
+  /** Sets a variable for native code. {@link System#getenv} does not see it. */
+  static void setenv(String name, String value, boolean overwrite) {
+    LIBC.setenv(name, value, overwrite ? 1 : 0);
+  }
+
+  /** Gives a signal's action, and replaces it unless {@code replacement} is null. */
+  static Memory sigaction(int signal, @Nullable Memory replacement) {
+    Memory previous = new Memory(ACTION_BYTES);
+    LIBC.sigaction(signal, replacement, previous);
+    return previous;
+  }
+
+  /**
+   * Calls a function with a null argument in a child that shares this process's memory but has its
+   * own signal handlers, as that of {@code posix_spawn} does. This thread sleeps meanwhile, so the
+   * child can use its thread-local data. Does nothing where the system allows no such child.
+   */
+  static void callWithOwnSignals(Function function) {
+    try (Memory stack = new Memory(STACK_BYTES)) {
+      int child = LIBC.clone(function, stack.share(STACK_BYTES - 16), CLONE_VM | CLONE_VFORK, null);
+      if (child > 0) {
+        LIBC.waitpid(child, null, WAIT_ALL);
+      } else {
+        LOG.debug("No child can be started to call {}: error {}", function, Native.getLastError());
+      }
+    }
+  }
+}
