@@ -57,6 +57,19 @@ public final class Arg {
   }
 
   @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Arg arg
+        && Objects.equals(memory, arg.memory)
+        && out == arg.out
+        && localBytes == arg.localBytes;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(memory, out, localBytes);
+  }
+
+  @Override
   public String toString() {
     return memory == null
         ? "Arg.local(" + localBytes + ")"

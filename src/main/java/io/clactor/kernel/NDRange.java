@@ -1,10 +1,12 @@
 package io.clactor.kernel;
 
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The work-items of a launch, in 1 to 3 dimensions. {@code NDRange.of(1)} is OpenCL's single task.
+ * An immutable value.
  */
 public final class NDRange {
   private final long[] global;
@@ -35,7 +37,13 @@ public final class NDRange {
 
   /** This range with global ids that start at these offsets. */
   public NDRange offset(long... offsets) {
-    return new NDRange(global, local, checked("offset", offsets, global.length, 0));
+    long[] first = checked("offset", offsets, global.length, 0);
+    for (long id : first) {
+      if (id != 0) {
+        return new NDRange(global, local, first);
+      }
+    }
+    return new NDRange(global, local, null);
   }
 
   /** This range grown to whole work-groups. The kernel must skip the extra work-items. */
@@ -96,6 +104,19 @@ public final class NDRange {
   /** The first global id along a dimension. */
   public long globalOffset(int dimension) {
     return offset == null ? 0 : offset[dimension];
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof NDRange range
+        && Arrays.equals(global, range.global)
+        && Arrays.equals(local, range.local)
+        && Arrays.equals(offset, range.offset);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(Arrays.hashCode(global), Arrays.hashCode(local), Arrays.hashCode(offset));
   }
 
   @Override

@@ -199,4 +199,16 @@ public final class ProgramSource {
   public int hashCode() {
     return Objects.hash(sources(), headers, options);
   }
+
+  /** A summary, without the text. */
+  @Override
+  public String toString() {
+    return "ProgramSource["
+        + texts.stream().mapToLong(String::length).sum()
+        + " characters"
+        + (headers.isEmpty() ? "" : ", headers " + headers.keySet())
+        + (defines.isEmpty() ? "" : ", defines " + defines)
+        + (options.isEmpty() ? "" : ", options " + options)
+        + "]";
+  }
 }

@@ -1,5 +1,7 @@
 package io.clactor.memory;
 
+import io.clactor.error.ClosedException;
+
 /**
  * A handle to a 2D or 3D image on a device, owned as a {@link DeviceBuffer} is. In a copy it is its
  * pixels row after row, with no padding. Not for users to implement.
@@ -20,7 +22,14 @@ public interface DeviceImage extends Memory, AutoCloseable {
   /** A view of a box of pixels, for copies and mappings. A kernel takes the whole image. */
   DeviceImage region(long x, long y, long z, long width, long height, long depth);
 
-  /** Whether commands can still use this handle. */
+  /**
+   * A second handle to the same pixels, which keeps the memory until it too is closed.
+   *
+   * @throws ClosedException if this handle is closed
+   */
+  DeviceImage retain();
+
+  /** Whether commands can still use this handle: it is not closed, and its device was not lost. */
   boolean isOpen();
 
   /** Gives up the handle, at once and without blocking. Closing twice is harmless. */

@@ -71,7 +71,7 @@ public interface DevicePointer<A> extends Memory, Comparable<DevicePointer<?>> {
    *
    * @throws IllegalArgumentException if the two do not point into the same memory
    */
-  long minus(DevicePointer<?> other);
+  long bytesFrom(DevicePointer<?> other);
 
   /**
    * A number that stands for this pointer in this JVM until its buffer is closed, and never for

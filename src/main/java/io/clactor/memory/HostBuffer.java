@@ -1,5 +1,6 @@
 package io.clactor.memory;
 
+import io.clactor.error.ClosedException;
 import java.nio.ByteBuffer;
 
 /**
@@ -34,7 +35,14 @@ public interface HostBuffer<A> extends Memory, AutoCloseable {
    */
   ByteBuffer asByteBuffer();
 
-  /** Whether commands can still use this handle. */
+  /**
+   * A second handle to the same elements, which keeps the memory until it too is closed.
+   *
+   * @throws ClosedException if this handle is closed
+   */
+  HostBuffer<A> retain();
+
+  /** Whether commands can still use this handle: it is not closed, and its device was not lost. */
   boolean isOpen();
 
   /** Gives up the handle, at once and without blocking. Closing twice is harmless. */

@@ -25,7 +25,7 @@ public interface HostPointer<A> extends Memory, Comparable<HostPointer<?>> {
 
   /**
    * The pointer for a result of {@link #toHandle}, to which bytes may have been added. Its bounds
-   * are those of the buffer that was allocated, and not those of a slice.
+   * are those of the buffer that was allocated or retained, and not those of a slice.
    *
    * @throws IllegalArgumentException if the number is not 0 and points into no open host buffer
    */
@@ -63,7 +63,7 @@ public interface HostPointer<A> extends Memory, Comparable<HostPointer<?>> {
    *
    * @throws IllegalArgumentException if the two do not point into the same memory
    */
-  long minus(HostPointer<?> other);
+  long bytesFrom(HostPointer<?> other);
 
   /**
    * A number that stands for this pointer in this JVM until its buffer is closed, and never for

@@ -3,7 +3,7 @@ package io.clactor.memory;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The layout of an image's pixels. */
+/** The layout of an image's pixels. An immutable value. */
 public final class ImageFormat {
   /** The channels of a pixel: OpenCL 1.2's {@code cl_channel_order}, in the order of its codes. */
   public enum Order {

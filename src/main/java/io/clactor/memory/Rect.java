@@ -1,6 +1,12 @@
 package io.clactor.memory;
 
-/** A box of bytes in memory that is laid out as rows and slices: one side of a rectangular copy. */
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A box of bytes in memory that is laid out as rows and slices: one side of a rectangular copy. An
+ * immutable value.
+ */
 public final class Rect {
   private final long offset;
   private final long rowBytes;
@@ -94,7 +100,31 @@ public final class Rect {
   }
 
   @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Rect rect
+        && offset == rect.offset
+        && rowBytes == rect.rowBytes
+        && rows == rect.rows
+        && slices == rect.slices
+        && rowPitch == rect.rowPitch
+        && slicePitch == rect.slicePitch;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(offset, rowBytes, rows, slices, rowPitch, slicePitch);
+  }
+
+  @Override
   public String toString() {
-    return "a box of " + rowBytes + " bytes x " + rows + " x " + slices;
+    boolean packed = rowPitch == rowBytes && slicePitch == rowBytes * rows;
+    return "a box of "
+        + rowBytes
+        + " bytes x "
+        + rows
+        + " x "
+        + slices
+        + (offset == 0 ? "" : " at byte " + offset)
+        + (packed ? "" : " with pitches " + rowPitch + " and " + slicePitch);
   }
 }

@@ -27,6 +27,7 @@ import io.clactor.error.ClosedException;
 import io.clactor.kernel.Arg;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.HostBuffer;
+import io.clactor.memory.HostPointer;
 import io.clactor.memory.MapMode;
 import io.clactor.memory.Rect;
 import io.clactor.testing.Kernels;
@@ -233,6 +234,23 @@ class BufferTest extends ModelFixture {
     held.close();
     assertThat(read(sum)).containsExactly(2, 3);
     eventually(() -> assertThat(device().stats().liveBuffers()).isEqualTo(2));
+  }
+
+  @Test
+  void aRetainedHostBufferOutlivesItsFirstHandle() {
+    HostBuffer<int[]> first = pinned(INT, 3);
+    first.put(new int[] {1, 2, 3});
+    HostBuffer<int[]> held = closeLater(first.slice(1, 2).retain());
+    first.close();
+    assertThatThrownBy(first::retain).isInstanceOf(ClosedException.class);
+    assertThat(pinned(INT, 3).get(new int[3])).containsOnly(0);
+
+    HostPointer<int[]> last = HostPointer.fromHandle(INT, HostPointer.to(held).toHandle() + 4);
+    assertThat(last.buffer(1).get(new int[1])).containsExactly(3);
+    DeviceBuffer<int[]> copy = ints(2);
+    submit(Command.copy(held, copy));
+    held.close();
+    assertThat(read(copy)).containsExactly(2, 3);
   }
 
   @Test

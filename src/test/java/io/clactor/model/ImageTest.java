@@ -2,8 +2,10 @@ package io.clactor.model;
 
 import static io.clactor.memory.ElementType.BYTE;
 import static io.clactor.memory.ElementType.FLOAT;
+import static io.clactor.testing.Checks.assertIdle;
 import static io.clactor.testing.Checks.failure;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import io.clactor.command.Command;
@@ -22,6 +24,7 @@ import io.clactor.memory.Sampler;
 import io.clactor.memory.Sampler.Addressing;
 import io.clactor.memory.Sampler.Filter;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -57,6 +60,22 @@ class ImageTest extends ModelFixture {
     image.close();
     assertThat(image.region(0, 0, 0, 1, 1, 1).isOpen()).isFalse();
     failure(submit(Command.copy(image, HostData.of(new float[240]))), ClosedException.class);
+  }
+
+  @Test
+  void aRetainedImageOrRegionOutlivesItsFirstHandle() {
+    DeviceImage first = image(BYTES, 2, 2, 1);
+    byte[] pixels = noise(16, 1);
+    write(first, pixels);
+    DeviceImage whole = closeLater(first.retain());
+    DeviceImage corner = closeLater(first.region(1, 1, 0, 1, 1, 1).retain());
+    first.close();
+    assertThatThrownBy(first::retain).isInstanceOf(ClosedException.class);
+    assertThat(bytesOf(whole)).isEqualTo(pixels);
+    whole.close();
+    assertThat(bytesOf(corner)).isEqualTo(Arrays.copyOfRange(pixels, 12, 16));
+    corner.close();
+    assertIdle(device());
   }
 
   @ParameterizedTest

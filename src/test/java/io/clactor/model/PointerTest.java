@@ -29,8 +29,8 @@ class PointerTest extends ModelFixture {
     assertThat(start.advance(3))
         .isEqualTo(start.plusBytes(12))
         .hasSameHashCodeAs(start.plusBytes(12));
-    assertThat(start.cast(LONG).advance(2).minus(start)).isEqualTo(16);
-    assertThat(start.minus(start.advance(3))).isEqualTo(-12);
+    assertThat(start.cast(LONG).advance(2).bytesFrom(start)).isEqualTo(16);
+    assertThat(start.bytesFrom(start.advance(3))).isEqualTo(-12);
     assertThat(start.advance(3).byteSize()).isEqualTo(28);
     assertThat(start.advance(3).cast(LONG).byteSize()).isEqualTo(24);
     assertThat(read(start.advance(100).advance(-97).buffer(2))).containsExactly(3, 4);
@@ -40,7 +40,7 @@ class PointerTest extends ModelFixture {
     host.put(counting(0, 10));
     HostPointer<int[]> pinned = HostPointer.to(host);
     assertThat(pinned.advance(3)).isEqualTo(pinned.cast(BYTE).plusBytes(12));
-    assertThat(pinned.cast(LONG).advance(2).minus(pinned)).isEqualTo(16);
+    assertThat(pinned.cast(LONG).advance(2).bytesFrom(pinned)).isEqualTo(16);
     assertThat(pinned.plusBytes(9).align(8).buffer(2).get(new int[2])).containsExactly(4, 5);
   }
 
@@ -49,8 +49,8 @@ class PointerTest extends ModelFixture {
     DeviceBuffer<byte[]> buffer = allocate(BYTE, 100);
     DevicePointer<byte[]> start = DevicePointer.to(buffer);
     DevicePointer<byte[]> inSlice = DevicePointer.to(buffer.slice(5, 50));
-    assertThat(inSlice.align(16).minus(start)).isEqualTo(16);
-    assertThat(inSlice.align(12).minus(start)).isEqualTo(12);
+    assertThat(inSlice.align(16).bytesFrom(start)).isEqualTo(16);
+    assertThat(inSlice.align(12).bytesFrom(start)).isEqualTo(12);
     assertThat(inSlice.align(5)).isEqualTo(inSlice);
     assertThat(start.advance(-3).align(16)).isEqualTo(start);
     assertMalformed(() -> start.align(0), 0);
@@ -73,7 +73,7 @@ class PointerTest extends ModelFixture {
     assertThat(DevicePointer.to(closeLater(buffer.slice(2, 2).retain())))
         .isEqualTo(a.advance(2))
         .isEqualByComparingTo(a.advance(2));
-    assertMalformed(() -> a.minus(b), a, b);
+    assertMalformed(() -> a.bytesFrom(b), a, b);
 
     HostPointer<int[]> host = HostPointer.to(pinned(INT, 4));
     assertThat(List.<HostPointer<?>>of(HostPointer.nullOf(INT), host, host.advance(1))).isSorted();
@@ -85,7 +85,7 @@ class PointerTest extends ModelFixture {
     DeviceBuffer<int[]> out = ints(1);
     assertThat(none.isNull()).isTrue();
     assertThat(DevicePointer.to(ints(0)).isNull()).isFalse();
-    assertThat(none.cast(FLOAT).align(64).advance(0).minus(none)).isZero();
+    assertThat(none.cast(FLOAT).align(64).advance(0).bytesFrom(none)).isZero();
     assertThat(none.toHandle()).isZero();
     assertThat(DevicePointer.fromHandle(INT, 0)).isEqualTo(none);
     assertThat(HostPointer.fromHandle(INT, 0).isNull()).isTrue();

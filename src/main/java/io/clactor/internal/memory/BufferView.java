@@ -74,10 +74,7 @@ public final class BufferView<A> extends View implements DeviceBuffer<A> {
 
   @Override
   public DeviceBuffer<A> retain() {
-    if (!isOpen() || !allocation().addHandle()) {
-      throw notOpen("retain");
-    }
-    return new BufferView<>(new Handle(allocation()), null, type, offset, bytes, readOnly);
+    return new BufferView<>(anotherHandle(), null, type, offset, bytes, readOnly);
   }
 
   @Override

@@ -100,6 +100,17 @@ public record HostRange(
     return new HostRange(store, 0, byteSize, null, 0, null, false);
   }
 
+  /** By identity: a byte buffer compares and hashes its contents, which commands change. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other;
+  }
+
+  @Override
+  public int hashCode() {
+    return System.identityHashCode(this);
+  }
+
   @Override
   public String toString() {
     if (arrayType() != null && identity != null) {

@@ -77,6 +77,11 @@ public final class ImageView extends View implements DeviceImage {
             layout.slicePitch()));
   }
 
+  @Override
+  public DeviceImage retain() {
+    return new ImageView(anotherHandle(), null, format, layout);
+  }
+
   private static boolean outside(long from, long length, long size) {
     return from < 0 || length < 0 || from > size || length > size - from;
   }

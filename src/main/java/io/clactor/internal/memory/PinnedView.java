@@ -38,6 +38,11 @@ public final class PinnedView<A> extends View implements HostBuffer<A> {
   }
 
   @Override
+  public HostBuffer<A> retain() {
+    return new PinnedView<>(anotherHandle(), null, type, offset, bytes);
+  }
+
+  @Override
   public void put(A from) {
     checkSize(from);
     hold("put");

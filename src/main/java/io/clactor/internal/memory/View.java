@@ -96,6 +96,14 @@ public abstract class View implements Memory {
     }
   }
 
+  /** A new claim on its allocation, for {@code retain}. */
+  final Handle anotherHandle() {
+    if (!isOpen() || !allocation().addHandle()) {
+      throw notOpen("retain");
+    }
+    return new Handle(allocation());
+  }
+
   /** The byte offset of a slice, which must lie inside this view. */
   final long sliceOffset(ElementType<?> type, long from, long length) {
     long own = bytes / type.byteSize();

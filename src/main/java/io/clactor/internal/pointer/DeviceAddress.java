@@ -46,7 +46,7 @@ public final class DeviceAddress<A> extends Address<A> implements DevicePointer<
   }
 
   @Override
-  public long minus(DevicePointer<?> other) {
+  public long bytesFrom(DevicePointer<?> other) {
     return distanceFrom((Address<?>) other);
   }
 

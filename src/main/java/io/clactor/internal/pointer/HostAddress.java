@@ -47,7 +47,7 @@ public final class HostAddress<A> extends Address<A> implements HostPointer<A> {
   }
 
   @Override
-  public long minus(HostPointer<?> other) {
+  public long bytesFrom(HostPointer<?> other) {
     return distanceFrom((Address<?>) other);
   }
 
