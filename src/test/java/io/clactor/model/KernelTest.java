@@ -326,6 +326,13 @@ class KernelTest extends ModelFixture {
     }
   }
 
+  @Test
+  void writtenViewsOfOneStartStayOneMemoryBesideAReaderThatOverlapsThem() {
+    DeviceBuffer<int[]> whole = intsOf(counting(0, 12));
+    task("write_then_read", whole.slice(0, 4), Arg.in(whole.slice(2, 10)), whole.slice(0, 8));
+    assertThat(read(whole.slice(0, 4))).containsExactly(2, 77, 2, 3);
+  }
+
   /** A driver may be unable to alias two unaligned slices. Then it must not pretend to. */
   @Test
   void overlappingSlicesAliasOrAreRefused() {

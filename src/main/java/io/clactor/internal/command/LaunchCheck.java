@@ -257,7 +257,10 @@ final class LaunchCheck {
                 + a
                 + ", and both may be written; mark one with Arg.in");
       }
-      bounce(a.byteSize() < b.byteSize() ? i : j);
+      // A written view at 0 stays in place, since longer written views may start there too.
+      boolean keepA = written[i] && a.offset() == 0;
+      boolean keepB = written[j] && b.offset() == 0;
+      bounce(keepB || (!keepA && a.byteSize() < b.byteSize()) ? i : j);
     } else if (a.offset() == 0 || b.offset() == 0) {
       // One is passed as the whole block, which covers the other.
       bounce(a.offset() == 0 ? j : i);
