@@ -8,6 +8,9 @@ import java.nio.ByteBuffer;
  * order.
  */
 public final class ArrayBytes {
+  /** Held to change a part of an entry, whose other bytes another thread may be writing. */
+  private static final Object PARTIAL_WRITE = new Object();
+
   private ArrayBytes() {}
 
   /** The size of one entry, or 0 for anything but an array that commands can use. */
@@ -65,11 +68,14 @@ public final class ArrayBytes {
       } else {
         length = Math.min(size - skip, bytes - done);
         ByteBuffer one = ByteBuffer.allocate(size).order(buffer.order());
-        copyEntries(array, entry, 1, one, false);
         if (toArray) {
-          one.put(skip, buffer, index + done, length);
-          copyEntries(array, entry, 1, one, true);
+          synchronized (PARTIAL_WRITE) {
+            copyEntries(array, entry, 1, one, false);
+            one.put(skip, buffer, index + done, length);
+            copyEntries(array, entry, 1, one, true);
+          }
         } else {
+          copyEntries(array, entry, 1, one, false);
           buffer.put(index + done, one, skip, length);
         }
       }
