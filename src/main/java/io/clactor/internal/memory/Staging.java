@@ -40,13 +40,17 @@ public final class Staging {
     long rest = limit - (long) small * SMALL;
     chunkBytes = (int) Math.min(CHUNK, Long.highestOneBit(rest / 2));
     mostChunks = rest / chunkBytes;
-    Driver.Pinned first = driver.pin(small * SMALL);
-    slabs.add(first);
+    Driver.Pinned first = pin(small * SMALL);
     for (int i = 0; i < small; i++) {
       pieces.add(new Piece(first, i * SMALL, true));
     }
     freeSmall.addAll(pieces);
-    add(pin(nextSlabBytes()));
+    try {
+      add(pin(nextSlabBytes()));
+    } catch (RuntimeException e) {
+      release();
+      throw e;
+    }
   }
 
   public int chunkBytes() {
