@@ -12,6 +12,7 @@ import io.clactor.error.ClactorException;
 import io.clactor.error.SpoiledException;
 import io.clactor.kernel.Arg;
 import io.clactor.memory.DeviceBuffer;
+import io.clactor.memory.DeviceImage;
 import io.clactor.memory.HostBuffer;
 import io.clactor.memory.HostData;
 import java.io.IOException;
@@ -128,6 +129,22 @@ class HostTaskTest extends ModelFixture {
     assertMalformed(() -> Command.host(task, buffer.slice(0, 4), buffer.slice(2, 4)), "overlap");
     submit(Command.host(task, buffer.slice(0, 4), Arg.in(buffer.slice(2, 4))));
     assertThat(read(buffer)).containsExactly(0, 0, 0, 7, 0, 0);
+  }
+
+  @Test
+  void regionsOfAnImageOverlapOnlyIfTheySharePixels() {
+    DeviceImage image = closeLater(device().allocateImage(ImageTest.BYTES, 3, 2));
+    DeviceImage left = image.region(0, 0, 0, 2, 2, 1);
+    HostTask task =
+        buffers -> {
+          buffers.get(0).putInt(12, 1);
+          buffers.get(1).putInt(0, 2);
+        };
+    assertMalformed(() -> Command.host(task, left, image.region(1, 1, 0, 2, 1, 1)), "overlap");
+    submit(Command.host(task, left, image.region(2, 0, 0, 1, 2, 1)));
+    int[] pixels = new int[6];
+    run(Command.copy(image, HostData.of(pixels)));
+    assertThat(pixels).containsExactly(0, 0, 2, 0, 1, 0);
   }
 
   @Test

@@ -234,7 +234,7 @@ public final class Commands {
         && b.side().isOnDevice()
         && a.side().allocation() == b.side().allocation()
         && !x.equals(y)
-        && Math.max(x.offset(), y.offset()) < Math.min(x.end(), y.end())) {
+        && x.overlaps(y)) {
       throw new IllegalArgumentException(
           a.side().memory()
               + " partly overlaps "

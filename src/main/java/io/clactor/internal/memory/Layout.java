@@ -23,6 +23,25 @@ public record Layout(
     return end() - offset == bytes();
   }
 
+  /** Whether they share a byte. Both are linear, or both are regions of one image. */
+  public boolean overlaps(Layout other) {
+    if (Math.max(offset, other.offset) >= Math.min(end(), other.end())) {
+      return false;
+    }
+    return (isContiguous() && other.isContiguous())
+        || (meet(offset % rowPitch, rowBytes, other.offset % rowPitch, other.rowBytes)
+            && meet(
+                offset % slicePitch / rowPitch,
+                rows,
+                other.offset % slicePitch / rowPitch,
+                other.rows)
+            && meet(offset / slicePitch, slices, other.offset / slicePitch, other.slices));
+  }
+
+  private static boolean meet(long a, long aLength, long b, long bLength) {
+    return a < b + bLength && b < a + aLength;
+  }
+
   /** The same shape with no gaps, at {@code start}. */
   public Layout packedAt(long start) {
     return new Layout(start, rowBytes, rows, slices, rowBytes, rowBytes * rows);
