@@ -13,9 +13,11 @@ import io.clactor.testing.Checks;
 import io.clactor.testing.DeviceFixture;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.ref.WeakReference;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -160,6 +162,35 @@ class ProgramSourceTest extends DeviceFixture {
   }
 
   @Test
+  void devicesThatLaunchEachOthersKernelsStillDropOldPrograms() {
+    List<Device> devices =
+        List.of(ownDevice("limits.cached-programs = 1"), ownDevice("limits.cached-programs = 1"));
+    List<WeakReference<Program>> old = buildOnEachAndLaunchOnAll(devices, 1);
+    buildOnEachAndLaunchOnAll(devices, 2);
+    Checks.afterCollection(() -> assertThat(old).allMatch(program -> program.refersTo(null)));
+  }
+
+  private static List<WeakReference<Program>> buildOnEachAndLaunchOnAll(
+      List<Device> devices, int value) {
+    List<WeakReference<Program>> programs = new ArrayList<>();
+    for (Device builder : devices) {
+      Program program = builder.build(ProgramSource.of(STORE).withDefine("VALUE", value)).join();
+      devices.forEach(device -> assertThat(result(device, program)).isEqualTo(value));
+      programs.add(new WeakReference<>(program));
+    }
+    return programs;
+  }
+
+  @Test
+  void aDoubledSlashInAHeadersPathIsOneSlash(@TempDir Path folder) throws IOException {
+    Files.writeString(
+        folder.resolve("a.h"), "#pragma once\n#include \".//a.h\"\n#include \"sub//../b.h\"\n");
+    Files.writeString(folder.resolve("b.h"), "#define VALUE 3\n");
+    Path main = Files.writeString(folder.resolve("main.cl"), "#include \"a.h\"\n" + STORE);
+    assertThat(result(ProgramSource.ofFile(main))).isEqualTo(3);
+  }
+
+  @Test
   void headersThatMultiplyWithoutEndAreRefused() {
     ProgramSource source =
         ProgramSource.of("#include \"0.h\"").withHeader("40.h", " ".repeat(100_000));
@@ -189,10 +220,13 @@ class ProgramSourceTest extends DeviceFixture {
   }
 
   private int result(ProgramSource source) {
-    Kernel kernel = device().build(source).join().kernel("k");
-    try (DeviceBuffer<int[]> out = device().allocate(ElementType.INT, 1)) {
-      device().submit(Command.launch(kernel, NDRange.of(1), out));
-      return device().read(out).join()[0];
+    return result(device(), device().build(source).join());
+  }
+
+  private static int result(Device device, Program program) {
+    try (DeviceBuffer<int[]> out = device.allocate(ElementType.INT, 1)) {
+      device.submit(Command.launch(program.kernel("k"), NDRange.of(1), out));
+      return device.read(out).join()[0];
     }
   }
 }

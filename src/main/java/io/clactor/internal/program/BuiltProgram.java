@@ -8,6 +8,9 @@ import io.clactor.platform.DeviceInfo;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The implementation of {@link Program}: one build, on one open device. It is released once
@@ -17,6 +20,14 @@ public final class BuiltProgram implements Program {
   final Programs cache;
   final ProgramSource source;
   final DeviceInfo device;
+
+  /**
+   * Its builds on the other open devices where its kernels were launched. They hang here, and not
+   * in a weak map of each device, so that two programs that are each other's copies can be
+   * collected.
+   */
+  final Map<Programs, CompletableFuture<BuiltProgram>> copies = new ConcurrentHashMap<>();
+
   private final String log;
   private final Map<String, TimedKernel> kernels = new TreeMap<>();
 
@@ -32,16 +43,16 @@ public final class BuiltProgram implements Program {
 
   @Override
   public Kernel kernel(String name) {
-    return new KernelRef(find(name));
-  }
-
-  TimedKernel find(String name) {
-    TimedKernel kernel = kernels.get(name);
+    TimedKernel kernel = find(name);
     if (kernel == null) {
       throw new IllegalArgumentException(
           "the program has no kernel " + name + "; its kernels are " + kernelNames());
     }
-    return kernel;
+    return new KernelRef(kernel);
+  }
+
+  @Nullable TimedKernel find(String name) {
+    return kernels.get(name);
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.clactor.internal.driver.Driver;
 import io.clactor.internal.support.Threads;
 import io.clactor.kernel.ProgramSource;
 import io.clactor.platform.DeviceInfo;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -31,7 +32,7 @@ public final class Programs {
   private final Set<CompletableFuture<BuiltProgram>> unfinished = ConcurrentHashMap.newKeySet();
 
   /** The programs of other devices whose kernels were launched here. */
-  private final Map<BuiltProgram, CompletableFuture<BuiltProgram>> adopted = new WeakHashMap<>();
+  private final Set<BuiltProgram> adopted = Collections.newSetFromMap(new WeakHashMap<>());
 
   private @Nullable ClactorException closed;
 
@@ -91,33 +92,28 @@ public final class Programs {
     if (own(kernel) != null) {
       return kernel.origin;
     }
-    CompletableFuture<BuiltProgram> build;
-    synchronized (this) {
-      build = adopted.get(kernel.origin.program);
-    }
+    CompletableFuture<BuiltProgram> build = kernel.origin.program.copies.get(this);
     if (build == null || !build.isDone() || build.isCompletedExceptionally()) {
       return null;
     }
-    BuiltProgram program = build.join();
-    if (!program.kernelNames().contains(kernel.name())
-        || !program
-            .find(kernel.name())
-            .entry
-            .info()
-            .parameters()
-            .equals(kernel.origin.entry.info().parameters())) {
+    TimedKernel copy = build.join().find(kernel.name());
+    if (copy == null
+        || !copy.entry.info().parameters().equals(kernel.origin.entry.info().parameters())) {
       throw new ClactorException(
           kernel
               + " is missing or has other parameters when its source is built for "
               + device.name());
     }
-    return program.find(kernel.name());
+    return copy;
   }
 
   /** Builds the program of a kernel that came from another device, or from before a restart. */
   public synchronized CompletableFuture<BuiltProgram> adopt(KernelRef kernel) {
     CompletableFuture<BuiltProgram> build = build(kernel.origin.program.source);
-    adopted.put(kernel.origin.program, build);
+    if (closed == null) {
+      adopted.add(kernel.origin.program);
+      kernel.origin.program.copies.put(this, build);
+    }
     return build;
   }
 
@@ -126,6 +122,7 @@ public final class Programs {
     synchronized (this) {
       closed = reason;
       builds.clear();
+      adopted.forEach(program -> program.copies.remove(this));
       adopted.clear();
     }
     unfinished.forEach(build -> build.completeExceptionally(reason));

@@ -52,17 +52,22 @@ public final class Includes {
     return includes.out.toString();
   }
 
-  /** The path without its {@code .} steps, and without the {@code ..} steps that can be taken. */
+  /**
+   * The path without its {@code .} and empty steps, and without the {@code ..} steps that can be
+   * taken. Up to two slashes at its start stay.
+   */
   public static String normalize(String path) {
     Deque<String> steps = new ArrayDeque<>();
-    for (String step : path.split("[/\\\\]", -1)) {
+    String slashed = path.replace('\\', '/');
+    for (String step : slashed.split("/", -1)) {
       if (step.equals("..") && !steps.isEmpty() && !steps.getLast().equals("..")) {
         steps.removeLast();
-      } else if (!step.equals(".")) {
+      } else if (!step.isEmpty() && !step.equals(".")) {
         steps.addLast(step);
       }
     }
-    return String.join("/", steps);
+    return (slashed.startsWith("//") ? "//" : slashed.startsWith("/") ? "/" : "")
+        + String.join("/", steps);
   }
 
   private void append(String path, String text) {
