@@ -7,10 +7,8 @@ import io.clactor.command.NativeTask;
 import io.clactor.internal.memory.ArrayBytes;
 import io.clactor.internal.memory.HostRange;
 import io.clactor.internal.memory.HostStore;
-import io.clactor.internal.memory.Layout;
 import io.clactor.internal.memory.View;
 import io.clactor.internal.program.KernelRef;
-import io.clactor.kernel.Arg;
 import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;
 import io.clactor.memory.DeviceBuffer;
@@ -122,9 +120,7 @@ public final class Commands {
         || to.layout().offset() % pattern.length != 0) {
       return fillFromHost(to, pattern, CommandType.FILL_BUFFER);
     }
-    return new Order(
-        new Work.Fill(
-            (View) buffer, pattern, accessesOf(List.of(new Work.Use(to, Access.WRITES)))));
+    return new Order(new Work.Fill((View) buffer, pattern, Uses.accesses(to, Access.WRITES)));
   }
 
   public static Order fill(DeviceImage image, Object pixel) {
@@ -163,19 +159,15 @@ public final class Commands {
   }
 
   public static Order host(HostTask task, Object[] given) {
-    List<Work.Use> uses = usesOf(given);
-    for (Work.Use use : uses) {
-      if (use.side().isOnDevice()) {
-        checkFitsByteBuffer(use.side());
-        uses.forEach(other -> checkNotBothWritten(use, other));
-      }
-    }
-    return new Order(new Work.Host(Objects.requireNonNull(task, "task"), uses, accessesOf(uses)));
+    List<Work.Use> uses = Uses.of(given);
+    Uses.checkLendable(uses);
+    return new Order(
+        new Work.Host(Objects.requireNonNull(task, "task"), uses, Uses.accesses(uses)));
   }
 
   public static Order lend(NativeTask task, Object[] given) {
     return new Order(
-        new Work.Lend(Objects.requireNonNull(task, "task"), accessesOf(usesOf(given))));
+        new Work.Lend(Objects.requireNonNull(task, "task"), Uses.accesses(Uses.of(given))));
   }
 
   /** See {@link Work.Mapped}. */
@@ -186,7 +178,7 @@ public final class Commands {
       throw new IllegalArgumentException(
           "only a device buffer or an image can be mapped, not " + memory);
     }
-    checkFitsByteBuffer(side);
+    Uses.checkFitsByteBuffer(side);
     if (Objects.requireNonNull(mode, "mode") != MapMode.READ) {
       side.checkWritable();
     }
@@ -195,7 +187,7 @@ public final class Commands {
             side,
             (mode == MapMode.WRITE ? 0 : Access.READS)
                 | (mode == MapMode.READ ? 0 : Access.WRITES));
-    return new Order(new Work.Mapped(use, borrower, accessesOf(List.of(use))));
+    return new Order(new Work.Mapped(use, borrower, Uses.accesses(List.of(use))));
   }
 
   public static Order marker(boolean barrier) {
@@ -212,73 +204,12 @@ public final class Commands {
       throw new IllegalArgumentException(
           "only a device buffer or an image can migrate, not " + memory);
     }
-    return new Order(
-        new Work.Migrate(
-            accessesOf(List.of(new Work.Use(side, Access.READS | Access.ORDER_ONLY)))));
+    return new Order(new Work.Migrate(Uses.accesses(side, Access.READS | Access.ORDER_ONLY)));
   }
 
   public static Order clearMark(Memory memory) {
     return new Order(
         new Work.Nothing(
-            CommandType.MARKER,
-            accessesOf(List.of(new Work.Use(Side.of(memory), Access.WRITES | Access.DECLARED)))));
-  }
-
-  /**
-   * A host task gets a copy of each use, so one written back would undo the writes to the other.
-   */
-  private static void checkNotBothWritten(Work.Use a, Work.Use b) {
-    Layout x = a.side().layout();
-    Layout y = b.side().layout();
-    if ((a.mode() & b.mode() & Access.WRITES) != 0
-        && b.side().isOnDevice()
-        && a.side().allocation() == b.side().allocation()
-        && !x.equals(y)
-        && x.overlaps(y)) {
-      throw new IllegalArgumentException(
-          a.side().memory()
-              + " partly overlaps "
-              + b.side().memory()
-              + ", and both may be written; mark one with Arg.in");
-    }
-  }
-
-  private static void checkFitsByteBuffer(Side side) {
-    if (side.layout().bytes() > Integer.MAX_VALUE - 8) {
-      throw new IllegalArgumentException(
-          side.memory()
-              + " has "
-              + side.layout().bytes()
-              + " bytes, more than a ByteBuffer holds; use slices under 2 GiB");
-    }
-  }
-
-  private static List<Work.Use> usesOf(Object[] given) {
-    List<Work.Use> uses = new ArrayList<>();
-    for (Object use : given) {
-      if (use instanceof Arg arg && arg.memory() != null) {
-        Side side = Side.of(arg.memory());
-        if (arg.isOut()) {
-          side.checkWritable();
-        }
-        uses.add(new Work.Use(side, arg.isOut() ? Access.WRITES | Access.DECLARED : Access.READS));
-      } else if (use instanceof Memory memory) {
-        Side side = Side.of(memory);
-        uses.add(
-            new Work.Use(side, side.isReadOnly() ? Access.READS : Access.READS | Access.WRITES));
-      } else {
-        throw new IllegalArgumentException(
-            "a task uses a Memory, an Arg.in or an Arg.out, not "
-                + ValueBytes.describe(use)
-                + "; name an array with HostData.of");
-      }
-    }
-    return uses;
-  }
-
-  private static Access[] accessesOf(List<Work.Use> uses) {
-    List<Access> accesses = new ArrayList<>(uses.size());
-    uses.forEach(use -> use.side().collect(use.mode(), accesses));
-    return accesses.toArray(Access[]::new);
+            CommandType.MARKER, Uses.accesses(Side.of(memory), Access.WRITES | Access.DECLARED)));
   }
 }

@@ -2,14 +2,12 @@ package io.clactor.internal.command;
 
 import io.clactor.internal.memory.Allocation;
 import io.clactor.internal.memory.BufferView;
-import io.clactor.internal.memory.ImageView;
 import io.clactor.internal.memory.Indirect;
 import io.clactor.internal.memory.View;
 import io.clactor.internal.program.KernelRef;
 import io.clactor.kernel.Arg;
 import io.clactor.kernel.NDRange;
 import io.clactor.kernel.Parameter;
-import io.clactor.memory.ElementType;
 import io.clactor.memory.MemoryFlag;
 import io.clactor.memory.Sampler;
 import java.util.ArrayList;
@@ -19,7 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Checks one launch against its kernel's signature and its device's limits. */
+/** Turns the arguments of one launch into checked work, with the bytes that it reads and writes. */
 final class LaunchCheck {
   private final KernelRef kernel;
   private final NDRange range;
@@ -44,7 +42,7 @@ final class LaunchCheck {
       throw new IllegalArgumentException(
           kernel + " takes " + kernel.parameters().size() + " arguments, but got " + given.length);
     }
-    long items = checkRange();
+    long items = RangeCheck.items(kernel, range);
     for (int i = 0; i < given.length; i++) {
       try {
         args[i] = convert(i, kernel.parameters().get(i), given[i]);
@@ -78,68 +76,13 @@ final class LaunchCheck {
     }
     return new Work.Launch(
         kernel,
-        withRequiredGroup(),
+        RangeCheck.withRequiredGroup(kernel, range),
         items,
         args,
         written,
         bounced,
         shape,
         accesses.toArray(Access[]::new));
-  }
-
-  /** OpenCL 1.2 refuses a launch that leaves out a group size which the kernel fixes. */
-  private NDRange withRequiredGroup() {
-    if (kernel.requiredWorkGroupSize().isEmpty() || range.localSize(0) != 0) {
-      return range;
-    }
-    return range.local(
-        kernel.requiredWorkGroupSize().stream()
-            .limit(range.dimensions())
-            .mapToLong(size -> size)
-            .toArray());
-  }
-
-  private long checkRange() {
-    List<Long> required = kernel.requiredWorkGroupSize();
-    long items = 1;
-    long group = 1;
-    for (int d = 0; d < range.dimensions(); d++) {
-      long local =
-          range.localSize(d) == 0 && !required.isEmpty() ? required.get(d) : range.localSize(d);
-      items *= range.globalSize(d);
-      group *= Math.max(1, local);
-      if (local > 0 && local > kernel.device().maxWorkItemSizes().get(d)) {
-        throw badRange(
-            "the device's groups are at most " + kernel.device().maxWorkItemSizes() + " each way");
-      } else if (local > 0 && range.globalSize(d) % local != 0) {
-        throw badRange(
-            "the local size "
-                + local
-                + " does not divide the global size "
-                + range.globalSize(d)
-                + "; use roundedUp()");
-      }
-    }
-    for (int d = 0; d < required.size(); d++) {
-      if (d < range.dimensions()
-          ? range.localSize(d) != 0 && range.localSize(d) != required.get(d)
-          : required.get(d) != 1) {
-        throw badRange("it requires groups of " + required);
-      }
-    }
-    if (group > kernel.maxWorkGroupSize()) {
-      throw badRange(
-          "a group of "
-              + group
-              + " work-items is more than its limit of "
-              + kernel.maxWorkGroupSize());
-    }
-    return items;
-  }
-
-  private IllegalArgumentException badRange(String reason) {
-    return new IllegalArgumentException(
-        "kernel " + kernel.name() + " cannot run on " + range + ": " + reason);
   }
 
   private @Nullable Object convert(int index, Parameter parameter, @Nullable Object value) {
@@ -149,17 +92,17 @@ final class LaunchCheck {
           localBytes += Math.min(arg.localBytes(), 1L << 48);
           return arg.localBytes();
         }
-        throw expected("Arg.local(bytes)", value);
+        throw TypeCheck.expected("Arg.local(bytes)", value);
       }
       case SAMPLER -> {
         if (value instanceof Sampler) {
           return value;
         }
-        throw expected("a Sampler", value);
+        throw TypeCheck.expected("a Sampler", value);
       }
       case VALUE -> {
         if (value == null) {
-          throw expected(parameter.typeName(), null);
+          throw TypeCheck.expected(parameter.typeName(), null);
         }
         byte[] bytes = ValueBytes.encode(value, kernel.typeOf(index), kernel.device().byteOrder());
         shape = ValueBytes.isFloating(value) ? shape : 31 * shape + Arrays.hashCode(bytes);
@@ -177,11 +120,11 @@ final class LaunchCheck {
     memory = memory instanceof Indirect pointer ? pointer.argument() : memory;
     View view;
     if (parameter.kind() == Parameter.Kind.IMAGE) {
-      view = checkImage(parameter, memory);
+      view = TypeCheck.image(parameter, memory);
     } else if (memory == null) {
       return null;
     } else {
-      view = checkBuffer(index, parameter, memory);
+      view = TypeCheck.buffer(parameter, kernel.typeOf(index), memory);
     }
     Set<MemoryFlag> flags = view.allocation().flags();
     boolean onlyRead =
@@ -272,54 +215,5 @@ final class LaunchCheck {
       bounced = new boolean[args.length];
     }
     bounced[index] = true;
-  }
-
-  private View checkBuffer(int index, Parameter parameter, Object memory) {
-    if (!(memory instanceof BufferView<?> buffer)) {
-      throw expected("a DeviceBuffer", memory);
-    }
-    ElementType<?> declared = kernel.typeOf(index);
-    if (declared != null && !suits(buffer.type(), declared)) {
-      throw new IllegalArgumentException(
-          "expected a buffer of "
-              + declared
-              + ", but got "
-              + buffer
-              + "; cast it to pass its bits");
-    }
-    long most = buffer.deviceInfo().maxConstantBufferBytes();
-    if (parameter.kind() == Parameter.Kind.CONSTANT && most > 0 && buffer.byteSize() > most) {
-      throw new IllegalArgumentException(
-          buffer + " has " + buffer.byteSize() + " bytes, but constant memory holds " + most);
-    }
-    return buffer;
-  }
-
-  /** Signs and vector widths may differ, and bytes serve for vectors; half and short do not mix. */
-  private static boolean suits(ElementType<?> actual, ElementType<?> declared) {
-    if (actual.arrayType() == byte[].class && declared.arrayEntries() > 1) {
-      return true;
-    }
-    return actual.arrayType() == declared.arrayType()
-        && actual.componentType().equals(ElementType.HALF)
-            == declared.componentType().equals(ElementType.HALF);
-  }
-
-  private static View checkImage(Parameter parameter, @Nullable Object memory) {
-    if (!(memory instanceof ImageView image) || image.byteSize() != image.allocation().bytes()) {
-      throw expected("a whole DeviceImage", memory);
-    }
-    String actual =
-        Objects.requireNonNull(image.allocation().shape()).depth() == 0 ? "image2d_t" : "image3d_t";
-    if (parameter.typeName().startsWith("image") && !parameter.typeName().equals(actual)) {
-      throw new IllegalArgumentException(
-          "expected an " + parameter.typeName() + ", but " + image + " is an " + actual);
-    }
-    return image;
-  }
-
-  private static IllegalArgumentException expected(String what, @Nullable Object value) {
-    return new IllegalArgumentException(
-        "expected " + what + ", but got " + ValueBytes.describe(value));
   }
 }

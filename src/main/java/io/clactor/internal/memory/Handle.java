@@ -54,7 +54,9 @@ public final class Handle {
     claim =
         new Claim(
             allocation,
-            watched && allocation.heap.recordsSites() ? new Throwable("allocated here") : null);
+            watched && allocation.heap.settings.recordSites
+                ? new Throwable("allocated here")
+                : null);
     watch = watched ? Threads.CLEANER.register(this, claim) : null;
   }
 

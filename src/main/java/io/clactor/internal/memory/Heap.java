@@ -10,7 +10,6 @@ import io.clactor.platform.ComputeContext;
 import io.clactor.platform.DeviceInfo;
 import java.nio.ByteBuffer;
 import java.util.Collection;
-import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -91,44 +90,20 @@ public final class Heap {
       Set<MemoryFlag> flags,
       @Nullable ByteBuffer wrapped,
       Quota quota) {
-    Allocation allocation = charged(sizeOf(type, length), flags, quota);
+    Allocation allocation = charged(Sizes.ofBuffer(device, type, length), flags, quota);
     allocation.wrapped = wrapped;
     return new BufferView<>(new Handle(allocation), null, type, 0, allocation.bytes(), false);
   }
 
   /** See {@link Temporaries#temporary}. */
   public <A> BufferView<A> temporary(ElementType<A> type, long length, boolean zeroed) {
-    Allocation allocation = live(epoch, sizeOf(type, length), zeroed ? PLAIN : RAW);
+    Allocation allocation = live(epoch, Sizes.ofBuffer(device, type, length), zeroed ? PLAIN : RAW);
     return new BufferView<>(new Handle(allocation), null, type, 0, allocation.bytes(), false);
   }
 
   public ImageView image(Allocation.Shape shape, Set<MemoryFlag> flags, Quota quota) {
-    List<Long> most = shape.depth() == 0 ? device.maxImage2dSize() : device.maxImage3dSize();
-    List<Long> size = List.of(shape.width(), shape.height(), shape.depth()).subList(0, most.size());
-    if (!device.imageSupport()) {
-      throw new IllegalArgumentException(device.name() + " has no images");
-    }
-    for (int i = 0; i < size.size(); i++) {
-      if (size.get(i) < 1 || size.get(i) > most.get(i)) {
-        throw new IllegalArgumentException(
-            "an image of "
-                + size
-                + " pixels must be at least 1 and at most "
-                + most
-                + " each way on "
-                + device.name());
-      }
-    }
-    Layout layout =
-        new Layout(
-                0,
-                shape.width() * shape.format().pixelBytes(),
-                shape.height(),
-                Math.max(1, shape.depth()),
-                0,
-                0)
-            .packedAt(0);
-    Allocation allocation = charged(sizeOf(ElementType.BYTE, layout.bytes()), flags, quota);
+    Layout layout = Sizes.ofImage(device, shape);
+    Allocation allocation = charged(layout.bytes(), flags, quota);
     allocation.shape = shape;
     return new ImageView(new Handle(allocation), null, shape.format(), layout);
   }
@@ -139,24 +114,6 @@ public final class Heap {
     Allocation allocation = live(of, length * type.byteSize(), RAW);
     allocation.loan = loan;
     return new PinnedView<>(new Handle(allocation), null, type, 0, allocation.bytes());
-  }
-
-  private long sizeOf(ElementType<?> type, long length) {
-    if (length < 0) {
-      throw new IllegalArgumentException("a buffer cannot have " + length + " elements");
-    }
-    if (length > device.maxAllocationBytes() / type.byteSize()) {
-      throw new IllegalArgumentException(
-          length
-              + " elements of "
-              + type
-              + " pass the largest allocation of "
-              + device.name()
-              + ", "
-              + device.maxAllocationBytes()
-              + " bytes; use several buffers");
-    }
-    return length * type.byteSize();
   }
 
   private Allocation charged(long bytes, Set<MemoryFlag> flags, Quota quota) {
@@ -224,10 +181,6 @@ public final class Heap {
 
   boolean isClosed() {
     return closed;
-  }
-
-  boolean recordsSites() {
-    return settings.recordSites;
   }
 
   void pooled() {

@@ -54,7 +54,7 @@ public record Layout(
   }
 
   /** How many bytes follow each other from {@code position} on. */
-  public long runFrom(long position) {
+  long runFrom(long position) {
     return isContiguous() ? bytes() - position : rowBytes - position % rowBytes;
   }
 
