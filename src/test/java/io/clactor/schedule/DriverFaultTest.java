@@ -6,6 +6,7 @@ import static io.clactor.testing.Checks.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.typesafe.config.Config;
+import io.clactor.Device;
 import io.clactor.DeviceState;
 import io.clactor.bench.soak.Faults;
 import io.clactor.bench.soak.Faults.Callbacks;
@@ -124,6 +125,18 @@ class DriverFaultTest extends DeviceFixture {
         Fault.REFUSE, operation -> operation instanceof Operation.Read read && read.offset() > 0);
     failure(device().read(x), DriverException.class);
     assertThat(read(x)).isEqualTo(counting(5, n));
+  }
+
+  @Test
+  void aTransferThatFailsWhileItWaitsForStagingMemoryEndsAndHoldsUpNoOther() {
+    Faults own = new Faults().discrete();
+    Device device = ownDevice("limits.staged-bytes = 256KiB", own);
+    int n = 1 << 20;
+    DeviceBuffer<int[]> x = ints(device, n);
+    own.inject(Fault.REFUSE, operation -> operation instanceof Operation.Write);
+    failure(device.submit(Command.write(x, new int[n])), DriverException.class);
+    device.submit(Command.write(x, counting(5, n)));
+    assertThat(device.read(x).join()).isEqualTo(counting(5, n));
   }
 
   @Test

@@ -16,6 +16,7 @@ import io.clactor.command.Command;
 import io.clactor.command.Event;
 import io.clactor.command.ExecutionStatus;
 import io.clactor.command.HostTask;
+import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
 import io.clactor.error.DeviceLostException;
 import io.clactor.internal.driver.Connector;
@@ -281,5 +282,14 @@ class LostDeviceTest extends DeviceFixture {
     assertThat(failure(stuck, ClosedException.class).mayHaveRun()).isTrue();
     assertThat(failure(behind, ClosedException.class).mayHaveRun()).isFalse();
     assertThat(closed).succeedsWithin(Duration.ofSeconds(10));
+  }
+
+  @Test
+  void aCommandFailsWithAStageThatFailedOnAClactorNowClosed() {
+    Opened other = openOwn("");
+    other.closer().run();
+    CompletableFuture<Event> refused = other.device().submit(Command.marker());
+    assertThat(failure(submit(Command.marker().after(refused)), ClactorException.class))
+        .hasCauseInstanceOf(ClosedException.class);
   }
 }

@@ -147,23 +147,22 @@ final class Reservations {
     }
   }
 
-  /** Takes a ticket out of its line, and says whether it was still there. */
-  synchronized boolean withdraw(Ticket ticket) {
+  /** Takes a ticket out of its line, if it is still there. */
+  synchronized void withdraw(Ticket ticket) {
     Set<Ticket> line = lines.get(ticket.line);
     if (line == null || !line.remove(ticket)) {
-      return false;
+      return;
     } else if (line.isEmpty()) {
       lines.remove(ticket.line);
     }
     count(-1);
     room();
-    return true;
   }
 
   /** Some of a limit came back, or the device's state changed. It returns at once. */
   void room() {
     if (waiting > 0 && serving.compareAndSet(false, true)) {
-      home.station.threads.after(0, this::serve);
+      home.station.threads.soon(this::serve);
     }
   }
 

@@ -23,6 +23,7 @@ import io.clactor.internal.memory.View;
 import io.clactor.internal.protocol.Protocol;
 import io.clactor.internal.schedule.CommandQueue;
 import io.clactor.internal.schedule.Connection;
+import io.clactor.internal.schedule.Failures;
 import io.clactor.internal.schedule.Outcome;
 import io.clactor.internal.schedule.Station;
 import io.clactor.internal.schedule.Task;
@@ -161,14 +162,10 @@ final class ScheduledDevice extends AbstractSubmitter implements Device {
         .thenCompose(connection -> work.apply(connection).<T>thenApply(value -> value))
         .whenComplete(
             (value, error) -> {
-              Throwable cause = error == null ? null : Causes.unwrap(error);
-              if (cause == null) {
+              if (error == null) {
                 result.resolve(value);
               } else {
-                result.reject(
-                    cause instanceof ClactorException
-                        ? cause
-                        : new ClactorException(cause.toString(), cause, false));
+                result.reject(Failures.wrap(Causes.unwrap(error), false));
               }
             });
     return result;

@@ -3,7 +3,6 @@ package io.clactor.internal.schedule;
 import io.clactor.error.ClactorException;
 import io.clactor.error.DeadlineException;
 import io.clactor.error.OverloadedException;
-import io.clactor.error.SpoiledException;
 import io.clactor.internal.command.Access;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.memory.Allocation;
@@ -177,7 +176,7 @@ public final class Admission {
   /** Starts a task's deadline and gates. They work while the actor is busy or restarting. */
   private void watch(Task task, Order what) {
     if (what.deadline() >= 0) {
-      task.watch(station.threads.after(what.deadline(), () -> task.abort(Task.expired(what))));
+      task.watch(station.threads.after(what.deadline(), () -> task.abort(Failures.expired(what))));
     }
     for (int i = 0; i < what.gates().size(); i++) {
       Order.Gate gate = what.gates().get(i);
@@ -195,24 +194,12 @@ public final class Admission {
     }
   }
 
-  /** Along a chain of stages the cause stays the first failure, so that messages do not nest. */
-  private static ClactorException stageFailure(String name, Throwable error) {
-    Throwable cause = error;
-    while ((cause instanceof SpoiledException || cause.getClass() == ClactorException.class)
-        && cause.getCause() instanceof ClactorException first) {
-      cause = first;
-    }
-    return new ClactorException(
-        name + " did not run: a stage that it waited for failed: " + cause, cause, false);
-  }
-
   private void await(Task task, String name, CompletionStage<?> stage, long timeout) {
     CompletableFuture<Boolean> passed = new CompletableFuture<>();
     stage.whenComplete(
         (value, error) -> {
           if (error != null) {
-            Throwable cause = Causes.unwrap(error);
-            task.abort(stageFailure(name, cause));
+            task.abort(Failures.ofStage(name, Causes.unwrap(error)));
           } else if (passed.complete(true) && task.openGate()) {
             station.inbox.recheck(task);
           }

@@ -167,7 +167,7 @@ final class Dispatcher implements Completions.Sink {
       graph.reconsider(task);
     } catch (ClactorException e) {
       if (!retries(task, e)) {
-        graph.failed(task, failureOf(task.order, e, false));
+        graph.failed(task, Failures.of(task.order, e, false));
       }
     }
     return false;
@@ -224,7 +224,7 @@ final class Dispatcher implements Completions.Sink {
               if (error == null) {
                 station.inbox.post(() -> graph.unhold(task));
               } else {
-                task.abort(failureOf(order, error, false));
+                task.abort(Failures.of(order, error, false));
               }
             });
   }
@@ -238,7 +238,7 @@ final class Dispatcher implements Completions.Sink {
     if (task.step == null
         && task.order.deadline() >= 0
         && task.dispatchedAt - task.submittedAt >= task.order.deadline()) {
-      graph.failed(task, Task.expired(task.order));
+      graph.failed(task, Failures.expired(task.order));
       return false;
     } else if (!task.start()) {
       // Either it is aborted, or its batch is cancelled and is about to abort it.
@@ -267,7 +267,7 @@ final class Dispatcher implements Completions.Sink {
         task.phase = Task.Phase.DONE;
         task.step.job().refused(task.step, e);
       } else {
-        graph.failed(task, failureOf(task.order, e, false));
+        graph.failed(task, Failures.of(task.order, e, false));
       }
       return;
     }
@@ -312,22 +312,6 @@ final class Dispatcher implements Completions.Sink {
     return top != null && loneLaunch && brief && task.kernel != null && steps.isBrief(top)
         ? top
         : null;
-  }
-
-  /** An error as the failure of a command. */
-  static ClactorException failureOf(Order order, Throwable error, boolean mayHaveRun) {
-    if (error instanceof DriverException refused) {
-      return new DriverException(order.toString(), refused, mayHaveRun);
-    } else if (!mayHaveRun
-        && error instanceof ClactorException known
-        && known.getClass() != ClactorException.class
-        && !known.mayHaveRun()) {
-      return known;
-    }
-    return new ClactorException(
-        order + " failed: " + (error instanceof ClactorException ? error.getMessage() : error),
-        error,
-        mayHaveRun);
   }
 
   @Override

@@ -1,7 +1,6 @@
 package io.clactor.internal.schedule;
 
 import io.clactor.error.ClactorException;
-import io.clactor.error.SpoiledException;
 import io.clactor.internal.command.Access;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.command.Work;
@@ -159,7 +158,7 @@ final class Hazards {
    * one overwrites.
    */
   void spoil(Task task, boolean entered, ClactorException failure) {
-    ClactorException first = firstOf(failure);
+    ClactorException first = Failures.firstOf(failure);
     for (Access access : task.order.work().accesses()) {
       if (access.has(Access.WRITES)
           && counts(access)
@@ -173,14 +172,6 @@ final class Hazards {
                 access.start(), access.end(), entered ? task : null, new Ledger.Mark(first, owner));
       }
     }
-  }
-
-  /** The failure that began a chain of spoiled commands. */
-  static ClactorException firstOf(ClactorException failure) {
-    return failure instanceof SpoiledException
-            && failure.getCause() instanceof ClactorException first
-        ? first
-        : failure;
   }
 
   void mend(View view) {

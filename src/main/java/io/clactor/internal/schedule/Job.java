@@ -73,6 +73,10 @@ final class Job {
       }
       underWay--;
     }
+    if (failure != null) {
+      // It keeps its chunks until its end, so it might wait for ever for another.
+      underWay -= jobs.chunks.withdraw(this);
+    }
     if (underWay > 0) {
       return;
     }
@@ -213,8 +217,8 @@ final class Job {
   /** Asks for a chunk of staging memory, which it holds until {@link #giveBack} or its end. */
   void withChunk(Consumer<Staging.Piece> then) {
     underWay++;
-    jobs.requestChunk(
-        task,
+    jobs.chunks.request(
+        this,
         chunk -> {
           chunks.add(chunk);
           resume(null, () -> then.accept(chunk));
@@ -252,9 +256,7 @@ final class Job {
     jobs.ended(this);
     if (failure != null) {
       jobs.graph.failed(
-          task,
-          Dispatcher.failureOf(
-              order, failure, touched || order.type() == CommandType.NATIVE_KERNEL));
+          task, Failures.of(order, failure, touched || order.type() == CommandType.NATIVE_KERNEL));
     } else {
       Dispatcher.countBytes(task.station, order.work());
       jobs.graph.succeeded(task, event());

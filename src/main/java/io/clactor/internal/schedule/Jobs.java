@@ -2,21 +2,14 @@ package io.clactor.internal.schedule;
 
 import io.clactor.command.Priority;
 import io.clactor.internal.command.Work;
-import io.clactor.internal.driver.Driver;
-import io.clactor.internal.memory.Staging;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.PriorityQueue;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The jobs of one open device: it lets a bounded number of each sort start, so that the rest can
- * still be cancelled, and shares the staging memory among them. Only the actor calls it.
+ * still be cancelled. Only the actor calls it.
  */
 final class Jobs {
   /** Jobs that compete for the same thing. */
@@ -31,38 +24,28 @@ final class Jobs {
     }
   }
 
-  private record ChunkRequest(Priority priority, long ticket, Consumer<Staging.Piece> taker) {}
-
-  private static final Logger LOG = LoggerFactory.getLogger(Jobs.class);
-
   /** How many more jobs of a sort may run if they have high priority. */
   private static final int EXPRESS = 2;
 
   final TaskGraph graph;
   final Connection connection;
   final ReadyQueue steps;
+  final ChunkQueue chunks;
   final Guard guard = new Guard();
   final Set<Job> running = new HashSet<>();
 
-  private final Station station;
   private final Sort transfers;
   private final Sort hostTasks;
   private final Sort onDevice = new Sort(8);
   private final Sort mappings = new Sort(Integer.MAX_VALUE - EXPRESS);
   private final List<Sort> sorts;
-  private final PriorityQueue<ChunkRequest> chunkRequests =
-      new PriorityQueue<>(
-          Comparator.comparing(ChunkRequest::priority)
-              .reversed()
-              .thenComparingLong(ChunkRequest::ticket));
-  private long tickets;
-  private boolean pinning;
 
   Jobs(Station station, TaskGraph graph, Connection connection, ReadyQueue steps) {
-    this.station = station;
+
     this.graph = graph;
     this.connection = connection;
     this.steps = steps;
+    this.chunks = new ChunkQueue(station, connection, guard);
     this.transfers = new Sort(4 * station.settings.copyThreads);
     this.hostTasks = new Sort(station.settings.hostTaskThreads);
     this.sorts = List.of(transfers, hostTasks, onDevice, mappings);
@@ -87,7 +70,7 @@ final class Jobs {
 
   /** Hands out staging memory, then gives the next job that may start. */
   @Nullable Task next() {
-    serveChunks();
+    chunks.serve();
     for (int i = 0; i < sorts.size(); i++) {
       Sort sort = sorts.get(i);
       Task task = sort.worthAsking ? sort.waiting.peek() : null;
@@ -113,35 +96,5 @@ final class Jobs {
     sort.running--;
     sort.worthAsking = true;
     running.remove(job);
-  }
-
-  void requestChunk(Task task, Consumer<Staging.Piece> taker) {
-    chunkRequests.add(new ChunkRequest(task.priority, tickets++, taker));
-  }
-
-  private void serveChunks() {
-    Staging staging = connection.staging;
-    while (!chunkRequests.isEmpty() && staging.hasChunk()) {
-      chunkRequests.remove().taker.accept(staging.take(false));
-    }
-    int more = chunkRequests.isEmpty() || pinning ? 0 : staging.nextSlabBytes();
-    if (more > 0) {
-      pinning = true;
-      connection
-          .call(() -> staging.pin(more))
-          .whenComplete((slab, error) -> station.inbox.post(() -> pinned(slab, error)));
-    }
-  }
-
-  private void pinned(Driver.@Nullable Pinned slab, @Nullable Throwable error) {
-    if (slab != null) {
-      pinning = false;
-      connection.staging.add(slab);
-    } else if (!guard.isWithdrawn()) {
-      LOG.warn(
-          "Could not pin more staging memory on {}; transfers share what there is",
-          station.name(),
-          error);
-    }
   }
 }

@@ -6,12 +6,9 @@ import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
 import io.clactor.error.DeviceLostException;
 import io.clactor.internal.driver.Connector;
-import io.clactor.internal.driver.Driver;
 import io.clactor.internal.support.Threads;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -38,13 +35,14 @@ public final class Lifecycle {
   private final Connector connector;
   private final TaskGraph graph;
   private final Admission admission;
+  private final Opener opener;
+  private final Rescue rescue;
   private final AtomicBoolean used = new AtomicBoolean();
   private final AtomicBoolean closing = new AtomicBoolean();
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
   private volatile DeviceState state = DeviceState.STARTING;
   private volatile CompletableFuture<Connection> awaited = new CompletableFuture<>();
   private volatile @Nullable Connection connection;
-  private volatile boolean ended;
 
   /** Null unless the device can take work. */
   @Nullable Dispatcher dispatcher;
@@ -52,20 +50,16 @@ public final class Lifecycle {
   /** What a crash left on the device, while it drains. */
   private volatile @Nullable Wreck wreck;
 
-  /** Counts the attempts to open, so that news of an earlier one is ignored. */
-  private int attempt;
-
-  private boolean opening;
   private boolean recovering;
-  private long backoff;
-  private @Nullable Throwable openFailure;
+  private boolean ended;
 
   Lifecycle(Station station, Connector connector, TaskGraph graph, Admission admission) {
     this.station = station;
     this.connector = connector;
     this.graph = graph;
     this.admission = admission;
-    this.backoff = station.settings.minBackoff;
+    this.opener = new Opener(station, connector, this::connected, this::lose);
+    this.rescue = new Rescue(station, graph);
   }
 
   /** Opens the device, if this is its first use. */
@@ -74,7 +68,7 @@ public final class Lifecycle {
       station.inbox.post(
           () -> {
             limitOutage(awaited);
-            open();
+            opener.open();
           });
     }
   }
@@ -105,73 +99,7 @@ public final class Lifecycle {
     }
   }
 
-  private void open() {
-    if (ended) {
-      return;
-    }
-    int mine = ++attempt;
-    opening = true;
-    Threads.detach(
-        "open",
-        () -> {
-          try {
-            Connection opened = connect(mine);
-            station.inbox.post(() -> connected(opened, mine));
-            if (ended) {
-              closeUnused(opened);
-            }
-          } catch (RuntimeException | Error e) {
-            station.inbox.post(() -> notOpened(e, mine));
-          }
-        });
-  }
-
-  private Connection connect(int mine) {
-    Driver driver =
-        connector.open(
-            station.settings.config,
-            new Connector.Events() {
-              @Override
-              public void message(String text) {
-                station.listeners.inOrder(listener -> listener.driverMessage(text));
-              }
-
-              @Override
-              public void lost(String reason) {
-                station.inbox.post(
-                    () -> {
-                      if (mine == attempt && !ended) {
-                        lose(new DeviceFault(reason, null));
-                      }
-                    });
-              }
-            });
-    try {
-      return new Connection(station, driver);
-    } catch (RuntimeException e) {
-      driver.abandon();
-      throw e;
-    }
-  }
-
-  /** Closes a connection that came too late for the actor to take. */
-  private void closeUnused(Connection opened) {
-    if (opened.claim()) {
-      Threads.detach("close", opened::close);
-    }
-  }
-
-  private void connected(Connection opened, int mine) {
-    if (mine != attempt || ended) {
-      if (opened.claim()) {
-        Threads.detach("abandon", () -> opened.abandon(true, List.of()));
-      }
-      return;
-    } else if (!opened.claim()) {
-      return;
-    }
-    opening = false;
-    backoff = station.settings.minBackoff;
+  private void connected(Connection opened) {
     connection = opened;
     dispatcher = new Dispatcher(station, graph, opened);
     station.sharesCores = opened.driver.traits().usesHostCores();
@@ -182,39 +110,6 @@ public final class Lifecycle {
       LOG.info("{} is back", station.name());
       station.listeners.inOrder(DeviceListener::recovered);
     }
-  }
-
-  private void notOpened(Throwable error, int mine) {
-    if (mine != attempt || ended) {
-      return;
-    }
-    opening = false;
-    openFailure = error;
-    if (connector.reopens()) {
-      LOG.warn("Could not open {}; trying again: {}", station.name(), error.toString());
-      reopenLater();
-    } else {
-      lose(
-          new DeviceFault(
-              "it could not be opened",
-              error instanceof ClactorException known
-                  ? known
-                  : new ClactorException(error.toString(), error, false)));
-    }
-  }
-
-  private void reopenLater() {
-    int mine = ++attempt;
-    station.threads.after(
-        backoff,
-        () ->
-            station.inbox.post(
-                () -> {
-                  if (mine == attempt) {
-                    open();
-                  }
-                }));
-    backoff = Math.min(station.settings.maxBackoff, 2 * backoff);
   }
 
   /** Fails what has waited too long for the device, again and again while it stays away. */
@@ -232,7 +127,7 @@ public final class Lifecycle {
                                     + " was not back within clactor.restart.wait, "
                                     + Duration.ofNanos(station.settings.restartWait),
                                 List.of(),
-                                openFailure,
+                                opener.lastFailure(),
                                 false);
                         graph.clear(task -> failure);
                         awaited = new CompletableFuture<>();
@@ -245,7 +140,7 @@ public final class Lifecycle {
 
   /** Fails all that is unconfirmed and invalidates the buffers. */
   void lose(DeviceFault fault) {
-    Wreck remains = wreck != null ? wreck : Wreck.of(station, dispatcher);
+    Wreck remains = remains();
     boolean comesBack = connector.reopens() && !closing.get();
     String reason = station.name() + " was lost: " + fault.getMessage();
     DeviceLostException loss =
@@ -256,8 +151,7 @@ public final class Lifecycle {
     Connection lost = connection;
     if (comesBack && lost == null) {
       // It went while it was being opened, when no buffer was on it yet.
-      opening = false;
-      reopenLater();
+      opener.reopenLater();
       return;
     }
     CompletableFuture<Connection> pending = awaited;
@@ -276,12 +170,15 @@ public final class Lifecycle {
       takeInbox();
     }
     disconnect(remains, loss, task -> task.hasStarted() ? midway : loss);
-    attempt++;
-    opening = false;
+    opener.forget();
     Threads.detach("abandon", () -> remains.abandon(lost));
     if (comesBack) {
-      reopenLater();
+      opener.reopenLater();
     }
+  }
+
+  private Wreck remains() {
+    return wreck != null ? wreck : Wreck.of(station, dispatcher);
   }
 
   private void takeInbox() {
@@ -373,7 +270,7 @@ public final class Lifecycle {
           station.threads.after(
               patience + GRACE_NANOS,
               () -> {
-                rescue(
+                failWithoutActor(
                     started ->
                         new ClosedException(
                             station.name() + " was closed while its driver was stuck", started));
@@ -388,7 +285,7 @@ public final class Lifecycle {
   void endIfDrained() {
     if (closing.get()
         && !ended
-        && !opening
+        && !opener.isOpening()
         && wreck == null
         && graph.isEmpty()
         && admission.refusal() != null
@@ -403,9 +300,10 @@ public final class Lifecycle {
       return;
     }
     ended = true;
+    opener.stop();
     close();
     takeInbox();
-    Wreck remains = wreck != null ? wreck : Wreck.of(station, dispatcher);
+    Wreck remains = remains();
     boolean idle = wreck == null && remains.isIdle();
     Connection old = connection;
     ClosedException reason = new ClosedException(station.name() + " is closed");
@@ -449,37 +347,34 @@ public final class Lifecycle {
    * call it.
    */
   void stuck() {
-    String reason =
-        station.name() + " was lost: a driver call did not return within clactor.queue.time-limit";
+    DeviceFault fault =
+        new DeviceFault("a driver call did not return within clactor.queue.time-limit", null);
+    String reason = station.name() + " was lost: " + fault.getMessage();
     LOG.error("{}", reason);
-    if (!connector.reopens() && !closing.get()) {
-      admission.shut(() -> new DeviceLostException(reason, List.of(), null, false));
-      enter(DeviceState.LOST);
+    List<String> suspects = rescue.suspects();
+    Function<Boolean, DeviceLostException> loss =
+        started -> new DeviceLostException(reason, suspects, null, started);
+    boolean comesBack = connector.reopens() && !closing.get();
+    if (!comesBack && !closing.get()) {
+      admission.shut(() -> loss.apply(false));
+      station.heap.lose(loss.apply(false), false);
     }
-    List<String> suspects =
-        graph.tasks().stream()
-            .filter(Task::hasStarted)
-            .map(task -> task.order.kernelName())
-            .filter(Objects::nonNull)
-            .distinct()
-            .toList();
-    rescue(started -> new DeviceLostException(reason, suspects, null, started));
-    station.inbox.post(
-        () ->
-            lose(
-                new DeviceFault(
-                    "a driver call did not return within clactor.queue.time-limit", null)));
+    enter(comesBack ? DeviceState.RESTARTING : DeviceState.LOST);
+    failWithoutActor(loss);
+    if (comesBack) {
+      rescue.limitWaits(loss.apply(false));
+    }
+    station.inbox.post(() -> lose(fault));
   }
 
-  /** Gives every task an outcome without the actor's help. */
-  private void rescue(Function<Boolean, ClactorException> failure) {
-    List<Object> all = new ArrayList<>(graph.tasks());
-    all.addAll(station.inbox.submitted);
-    for (Object entry : all) {
-      if (entry instanceof Task task && !task.abort(failure.apply(false))) {
-        task.fail(task.order, failure.apply(true));
-      }
+  /** Fails all work and builds. {@code failure} is told whether the work has started. */
+  private void failWithoutActor(Function<Boolean, ? extends ClactorException> failure) {
+    ClactorException unstarted = failure.apply(false);
+    Connection open = connection;
+    rescue.failAll(failure);
+    awaited.completeExceptionally(unstarted);
+    if (open != null) {
+      open.refuse(unstarted);
     }
-    awaited.completeExceptionally(failure.apply(false));
   }
 }

@@ -83,7 +83,7 @@ public class Outcome<T> extends CompletableFuture<T> {
     if (waiting != null && result instanceof Failure failure) {
       // On another thread, or a long chain of commands that wait for each other would overflow the
       // stack.
-      station.threads.after(0, () -> waiting.completeExceptionally(failure.error));
+      station.threads.soon(() -> waiting.completeExceptionally(failure.error));
     } else if (waiting != null && result != null) {
       waiting.complete(true);
     }

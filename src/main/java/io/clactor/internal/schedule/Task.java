@@ -5,7 +5,6 @@ import io.clactor.command.Event;
 import io.clactor.command.ExecutionStatus;
 import io.clactor.command.Priority;
 import io.clactor.error.ClactorException;
-import io.clactor.error.DeadlineException;
 import io.clactor.internal.command.Access;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.command.Work;
@@ -14,7 +13,6 @@ import io.clactor.internal.memory.Allocation;
 import io.clactor.internal.memory.Staging;
 import io.clactor.internal.program.TimedKernel;
 import io.clactor.internal.support.Quota;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
@@ -295,11 +293,6 @@ public final class Task {
     if (timer != null) {
       timer.cancel(false);
     }
-  }
-
-  static DeadlineException expired(Order order) {
-    return new DeadlineException(
-        order + " had not started by its deadline of " + Duration.ofNanos(order.deadline()), false);
   }
 
   /** Lets go of its allocations. */

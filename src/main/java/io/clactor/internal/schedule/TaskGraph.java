@@ -348,7 +348,7 @@ final class TaskGraph implements Ledger.Edges {
 
   private void drop(Task task, ClactorException failure) {
     spoil(task, failure);
-    ClactorException first = Hazards.firstOf(failure);
+    ClactorException first = Failures.firstOf(failure);
     boolean zeroing = task.order.work() instanceof Work.Zero;
     for (Task.Edge edge = task.out; edge != null; edge = edge.nextOut) {
       if (edge.carriesData && edge.to.abortion() == null) {

@@ -1,6 +1,5 @@
 package io.clactor.internal.schedule;
 
-import io.clactor.error.ClactorException;
 import io.clactor.internal.command.Work;
 import io.clactor.internal.driver.Driver;
 import io.clactor.internal.driver.Operation;
@@ -8,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,13 +28,7 @@ final class Wreck {
     this.runs = runs;
     this.jobs = jobs;
     this.copiers = copiers;
-    this.suspects =
-        runs.stream()
-            .flatMap(run -> run.tasks.stream())
-            .map(task -> task.order.kernelName())
-            .filter(Objects::nonNull)
-            .distinct()
-            .toList();
+    this.suspects = kernelsOf(runs.stream().flatMap(run -> run.tasks.stream()));
     copiers.withdraw();
   }
 
@@ -46,6 +40,11 @@ final class Wreck {
             dispatcher.lanes.runs(),
             List.copyOf(dispatcher.jobs.running),
             dispatcher.jobs.guard);
+  }
+
+  /** The names of the kernels that these tasks launch, each once. */
+  static List<String> kernelsOf(Stream<Task> tasks) {
+    return tasks.map(task -> task.order.kernelName()).filter(Objects::nonNull).distinct().toList();
   }
 
   /** The kernels that were on the device. */
@@ -88,11 +87,7 @@ final class Wreck {
       }
       return null;
     } catch (RuntimeException e) {
-      return new DeviceFault(
-          "it failed while its actor restarted",
-          e instanceof ClactorException known
-              ? known
-              : new ClactorException(e.toString(), e, true));
+      return new DeviceFault("it failed while its actor restarted", Failures.wrap(e, true));
     }
   }
 

@@ -2,6 +2,7 @@ package io.clactor.internal.support;
 
 import java.lang.ref.Cleaner;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ForkJoinPool;
@@ -55,7 +56,6 @@ public final class Threads {
     completion = userCompletion == null ? ownCompletion : userCompletion;
     timer.setRemoveOnCancelPolicy(true);
     timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
-    timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
   }
 
   private static ForkJoinWorkerThread completionThread(ForkJoinPool pool) {
@@ -111,9 +111,22 @@ public final class Threads {
     }
   }
 
-  /** Runs a short step of our own after a delay. */
+  /** Runs a short step of our own on another thread, also after the shutdown. */
+  public void soon(Runnable step) {
+    try {
+      timer.execute(step);
+    } catch (RejectedExecutionException closed) {
+      ForkJoinPool.commonPool().execute(step);
+    }
+  }
+
+  /** Runs a short step of our own after a delay, unless the shutdown comes first. */
   public Future<?> after(long nanos, Runnable step) {
-    return timer.schedule(step, nanos, TimeUnit.NANOSECONDS);
+    try {
+      return timer.schedule(step, nanos, TimeUnit.NANOSECONDS);
+    } catch (RejectedExecutionException closed) {
+      return new CompletableFuture<Void>();
+    }
   }
 
   /** Lets the threads end once their queues are empty. */
