@@ -45,6 +45,7 @@ public final class Soak implements Callable<Integer> {
   private static final int PENDING_LIMIT = 2600;
   private static final int OVERLOADED_ROUND = 3000;
   private static final int SAMPLES = 20;
+  private static final int READINGS = 10 * SAMPLES;
   private static final Duration SETTLING = Duration.ofSeconds(30);
   private static final List<Fault> SURVIVABLE =
       List.of(Fault.REFUSE, Fault.FAIL_ALLOCATION, Fault.CRASH, Fault.CRASH_ON_CONFIRM);
@@ -93,7 +94,7 @@ public final class Soak implements Callable<Integer> {
         ConfigFactory.parseString(
             "clactor { "
                 + Workload.SETTINGS
-                + ", limits.pending-commands = "
+                + ", memory.pool-idle-time = 1s, limits.pending-commands = "
                 + PENDING_LIMIT
                 + " }");
     List<String> problems = new ArrayList<>();
@@ -126,7 +127,8 @@ public final class Soak implements Callable<Integer> {
     Tally tally = workload.tally();
     long start = System.nanoTime();
     double progress = 0;
-    int reached = 0;
+    double measured = 0;
+    List<Footprint> readings = new ArrayList<>();
     while (progress < 1 && tally.hungFutures() == 0) {
       round(random, workload);
       if (!settles(device)) {
@@ -149,11 +151,15 @@ public final class Soak implements Callable<Integer> {
       double elapsed = (double) (System.nanoTime() - start) / 1e9;
       progress =
           Math.max((double) tally.commands() / (double) commands, elapsed / (double) seconds);
-      if ((int) (progress * SAMPLES) > reached) {
-        reached = (int) (progress * SAMPLES);
-        Footprint now = Footprint.now();
-        samples.add(now);
-        out.printf(Locale.ROOT, "%7.1f s %,12d commands, %s%n", elapsed, tally.commands(), now);
+      if ((int) (progress * READINGS) > (int) (measured * READINGS)) {
+        readings.add(Footprint.now());
+        if ((int) (progress * SAMPLES) > (int) (measured * SAMPLES)) {
+          Footprint least = readings.stream().reduce(Footprint::least).orElseThrow();
+          readings.clear();
+          samples.add(least);
+          out.printf(Locale.ROOT, "%7.1f s %,12d commands, %s%n", elapsed, tally.commands(), least);
+        }
+        measured = progress;
       }
     }
   }

@@ -2,7 +2,9 @@ package io.clactor.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.jna.Memory;
 import io.clactor.bench.soak.Footprint;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -44,15 +46,19 @@ class SoakTest {
 
   @Test
   void steadyGrowthIsFoundInEachFigure() {
-    assertThat(Footprint.growth(samples(i -> new Footprint(i * MIB, 0, 20))))
+    assertThat(Footprint.growth(samples(i -> new Footprint(i * MIB, 0, 0, 20))))
         .singleElement()
         .asString()
         .contains("heap");
-    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, MIB * 10 * i, 20))))
+    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, MIB * 2 * i, 0, 20))))
+        .singleElement()
+        .asString()
+        .contains("native");
+    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, 0, MIB * 10 * i, 20))))
         .singleElement()
         .asString()
         .contains("resident");
-    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, 0, 20 + 2L * i))))
+    assertThat(Footprint.growth(samples(i -> new Footprint(MIB, 0, 0, 20 + 2L * i))))
         .singleElement()
         .asString()
         .contains("threads");
@@ -65,8 +71,16 @@ class SoakTest {
                 samples(
                     i ->
                         new Footprint(
-                            Math.min(i, 4) * 50L * MIB, (i == 18 ? 900 : 300) * MIB, 20))))
+                            Math.min(i, 4) * 50L * MIB, 0, (i == 18 ? 900 : 300) * MIB, 20))))
         .isEmpty();
+  }
+
+  @Test
+  void nativeMemoryCountsEvenIfItIsNeverTouched() throws IOException {
+    long before = Footprint.now().nativeBytes();
+    try (Memory held = new Memory(2048 * MIB)) {
+      assertThat(Footprint.now().nativeBytes() - before).isGreaterThan(held.size() / 2);
+    }
   }
 
   private static List<Footprint> samples(IntFunction<Footprint> sample) {

@@ -14,9 +14,10 @@ import java.util.function.ToLongFunction;
  * What this process holds at one moment.
  *
  * @param heapBytes the heap in use after a full collection
+ * @param nativeBytes what the JVM and the drivers hold from {@code malloc}, or 0 if it cannot tell
  * @param residentBytes the resident set size, or 0 where there is no {@code /proc}
  */
-public record Footprint(long heapBytes, long residentBytes, long threads) {
+public record Footprint(long heapBytes, long nativeBytes, long residentBytes, long threads) {
   private static final long MIB = 1 << 20;
   private static final Path STATUS = Path.of("/proc/self/status");
 
@@ -26,6 +27,7 @@ public record Footprint(long heapBytes, long residentBytes, long threads) {
   /** Collects garbage, then measures. */
   public static Footprint now() throws IOException {
     System.gc();
+    long allocated = Malloc.trimAndCount();
     long resident = 0;
     if (Files.exists(STATUS)) {
       for (String line : Files.readAllLines(STATUS, StandardCharsets.ISO_8859_1)) {
@@ -36,8 +38,18 @@ public record Footprint(long heapBytes, long residentBytes, long threads) {
     }
     return new Footprint(
         ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed(),
+        allocated,
         resident,
         ManagementFactory.getThreadMXBean().getThreadCount());
+  }
+
+  /** The lesser of each figure, which leaves out what pools and compilers hold for a while. */
+  public Footprint least(Footprint other) {
+    return new Footprint(
+        Math.min(heapBytes, other.heapBytes),
+        Math.min(nativeBytes, other.nativeBytes),
+        Math.min(residentBytes, other.residentBytes),
+        Math.min(threads, other.threads));
   }
 
   /**
@@ -47,6 +59,7 @@ public record Footprint(long heapBytes, long residentBytes, long threads) {
   public static List<String> growth(List<Footprint> samples) {
     List<String> grown = new ArrayList<>();
     check(samples, "bytes of heap", Footprint::heapBytes, 4 * MIB, grown);
+    check(samples, "native bytes", Footprint::nativeBytes, 8 * MIB, grown);
     check(samples, "resident bytes", Footprint::residentBytes, 48 * MIB, grown);
     check(samples, "threads", Footprint::threads, 6, grown);
     return grown;
@@ -75,8 +88,9 @@ public record Footprint(long heapBytes, long residentBytes, long threads) {
   public String toString() {
     return String.format(
         Locale.ROOT,
-        "heap %6.1f MiB, resident %7.1f MiB, %3d threads",
+        "heap %6.1f MiB, native %6.1f MiB, resident %7.1f MiB, %3d threads",
         (double) heapBytes / MIB,
+        (double) nativeBytes / MIB,
         (double) residentBytes / MIB,
         threads);
   }
