@@ -51,8 +51,8 @@ public final class Batcher<A, R> implements AutoCloseable {
   private final long maxDelayNanos;
   private final int maxWaiting;
   private final int maxBatchesInFlight;
-  private final Completions completions;
-  private final PinnedPool pool;
+  private final RunnerExecutor completions;
+  private final BatchBuffers pool;
 
   // Guarded by lock, under which nothing is copied and no future completes.
   private final Object lock = new Object();
@@ -73,8 +73,8 @@ public final class Batcher<A, R> implements AutoCloseable {
     this.maxDelayNanos = TimeUnit.NANOSECONDS.convert(builder.maxDelay);
     this.maxWaiting = builder.maxWaiting;
     this.maxBatchesInFlight = builder.maxBatchesInFlight;
-    this.completions = new Completions(runner);
-    this.pool = new PinnedPool(completions);
+    this.completions = new RunnerExecutor(runner);
+    this.pool = new BatchBuffers(completions);
   }
 
   /**
@@ -120,7 +120,7 @@ public final class Batcher<A, R> implements AutoCloseable {
                   maxWaiting + " requests already wait for a batch", "Batcher.Builder.maxWaiting"));
     }
     if (due != null) {
-      Batch<A, R> batch = new Batch<>(layout, due);
+      PackedBatch<A, R> batch = new PackedBatch<>(layout, due);
       if (batch.bytes() <= INLINE_BYTES) {
         start(batch);
       } else {
@@ -231,11 +231,11 @@ public final class Batcher<A, R> implements AutoCloseable {
       if (due == null) {
         return;
       }
-      start(new Batch<>(layout, due));
+      start(new PackedBatch<>(layout, due));
     }
   }
 
-  private void start(Batch<A, R> batch) {
+  private void start(PackedBatch<A, R> batch) {
     CompletableFuture<List<R>> outcome;
     try {
       outcome = runner.request(options, scope -> batch.run(scope, pool));

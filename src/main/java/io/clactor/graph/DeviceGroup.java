@@ -50,7 +50,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
   private final int maxWaiting;
   private final Duration maxOutage;
   private final long suspectWaitNanos;
-  private final Completions completions = new Completions(this);
+  private final RunnerExecutor completions = new RunnerExecutor(this);
   private volatile List<Device> devices = List.of();
 
   // Guarded by lock, under which no request's work or continuation runs.
@@ -346,8 +346,8 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
   }
 
   private boolean requeue(GroupRequest<?> request, Member member, Throwable failure, long now) {
-    DeviceLostException lost = Failures.find(failure, DeviceLostException.class);
-    boolean left = Failures.find(failure, ClosedException.class) != null && isGone(member.device);
+    DeviceLostException lost = CauseChain.find(failure, DeviceLostException.class);
+    boolean left = CauseChain.find(failure, ClosedException.class) != null && isGone(member.device);
     if (request.isDone() || (lost == null && !left)) {
       return false;
     }

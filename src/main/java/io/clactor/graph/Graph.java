@@ -69,7 +69,7 @@ public final class Graph {
    * @throws IllegalArgumentException if a value is missing, or the values make a malformed command
    */
   public CompletableFuture<Values> call(Submitter submitter) {
-    return Call.submit(recipe, new Values(recipe, given), submitter);
+    return GraphCall.submit(recipe, new Values(recipe, given), submitter);
   }
 
   Node node(String name) {

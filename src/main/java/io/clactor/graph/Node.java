@@ -76,7 +76,7 @@ record Node(
     if (value instanceof HostBuffer<?> buffer) {
       checkElements(buffer.type());
     } else if (!(value instanceof HostData
-        || value instanceof Packed
+        || value instanceof PackedInput
         || elements().arrayType().isInstance(value))) {
       throw refusal(
           "a " + elements().arrayType().getSimpleName() + ", a HostBuffer or a HostData", value);
@@ -107,7 +107,7 @@ record Node(
   }
 
   private long byteSize(Object value) {
-    if (value instanceof Packed packed) {
+    if (value instanceof PackedInput packed) {
       return packed.byteSize();
     }
     return value instanceof Memory memory

@@ -301,7 +301,7 @@ public final class Resident<A> implements AutoCloseable {
     }
 
     private boolean isPassing(Device device, Throwable failure) {
-      boolean lost = Failures.find(failure, DeviceLostException.class) != null;
+      boolean lost = CauseChain.find(failure, DeviceLostException.class) != null;
       boolean gone = !Member.mayServe(device.state());
       return runner instanceof DeviceGroup ? lost || gone : lost && !gone;
     }

@@ -116,7 +116,7 @@ final class RemoteDriver implements Driver, Conversation.Listener {
                     .setId(id)
                     .setBytes(bytes)
                     .setHostAllocated(flags.contains(MemoryFlag.HOST_ALLOCATED))));
-    return new Steps.RemoteBlock(id, 1);
+    return new StepDrafts.RemoteBlock(id, 1);
   }
 
   @Override
@@ -133,7 +133,7 @@ final class RemoteDriver implements Driver, Conversation.Listener {
                     .setHeight(height)
                     .setDepth(depth)
                     .addAllFlags(Codec.encodeFlags(flags))));
-    return new Steps.RemoteBlock(id, format.pixelBytes());
+    return new StepDrafts.RemoteBlock(id, format.pixelBytes());
   }
 
   @Override
@@ -144,15 +144,15 @@ final class RemoteDriver implements Driver, Conversation.Listener {
             .setSlice(
                 Wire.Slice.newBuilder()
                     .setId(id)
-                    .setParent(Steps.id(parent))
+                    .setParent(StepDrafts.id(parent))
                     .setOffset(offset)
                     .setBytes(bytes)));
-    return new Steps.RemoteBlock(id, 1);
+    return new StepDrafts.RemoteBlock(id, 1);
   }
 
   @Override
   public void release(Block block) {
-    releaseObject(Steps.id(block));
+    releaseObject(StepDrafts.id(block));
   }
 
   @Override
@@ -214,7 +214,7 @@ final class RemoteDriver implements Driver, Conversation.Listener {
         conversation.call(Wire.Request.newBuilder().setBuild(build)).getProgram();
     List<Entry> kernels =
         program.getKernelsList().stream()
-            .<Entry>map(kernel -> new Steps.RemoteKernel(id, Codec.decode(kernel)))
+            .<Entry>map(kernel -> new StepDrafts.RemoteKernel(id, Codec.decode(kernel)))
             .toList();
     String log = program.getLog();
     return new Built() {
@@ -253,16 +253,16 @@ final class RemoteDriver implements Driver, Conversation.Listener {
   @Override
   public @Nullable Signal enqueue(
       Driver.Queue queue, Operation operation, List<Signal> waits, boolean signal) {
-    return queueSteps((Lane) queue, Steps.of(operation), waits, signal);
+    return queueSteps((Lane) queue, StepDrafts.of(operation), waits, signal);
   }
 
   private synchronized @Nullable Ticket queueSteps(
-      Lane lane, List<Steps.Draft> drafts, List<Signal> waits, boolean signal) {
+      Lane lane, List<StepDrafts.Draft> drafts, List<Signal> waits, boolean signal) {
     Ticket ticket = signal ? new Ticket(lastStep + drafts.size()) : null;
     for (Signal wait : waits) {
       drafts.get(0).step().addAfter(((Ticket) wait).lastStep());
     }
-    for (Steps.Draft draft : drafts) {
+    for (StepDrafts.Draft draft : drafts) {
       Wire.Step.Builder step =
           draft.step().setNumber(++lastStep).setTimed(signal && lane.profiling);
       if (lane.lastStep != 0) {

@@ -33,7 +33,7 @@ public final class SimulatedConnector implements Connector {
     this.reopens = reopens;
     this.declared = new HashMap<>();
     declarations.forEach(
-        (name, parameters) -> declared.put(name, Signatures.declared(name, parameters)));
+        (name, parameters) -> declared.put(name, SignatureParser.declared(name, parameters)));
   }
 
   @Override

@@ -34,7 +34,7 @@ final class SimulatedDriver implements Driver {
 
   private static final class SimulatedQueue implements Queue {
     final boolean outOfOrder;
-    final Set<Step> unfinished = ConcurrentHashMap.newKeySet();
+    final Set<SimulatedEvent> unfinished = ConcurrentHashMap.newKeySet();
     CompletableFuture<Void> last = CompletableFuture.completedFuture(null);
 
     SimulatedQueue(boolean outOfOrder) {
@@ -115,7 +115,7 @@ final class SimulatedDriver implements Driver {
     Map<String, String> macros = program.macros();
     try {
       return new SimulatedProgram(
-          Signatures.find(program.text(), declared).stream()
+          SignatureParser.find(program.text(), declared).stream()
               .<Entry>map(info -> new SimulatedEntry(info, macros))
               .toList(),
           "");
@@ -134,12 +134,12 @@ final class SimulatedDriver implements Driver {
   @Override
   public @Nullable Signal enqueue(
       Queue queue, Operation operation, List<Signal> waits, boolean signal) {
-    Step step = new Step();
+    SimulatedEvent step = new SimulatedEvent();
     Runnable start =
         operation instanceof Operation.Launch launch ? launch(step, launch) : move(step, operation);
     SimulatedQueue on = (SimulatedQueue) queue;
     List<CompletableFuture<Void>> before = new ArrayList<>();
-    waits.forEach(wait -> before.add(((Step) wait).ended));
+    waits.forEach(wait -> before.add(((SimulatedEvent) wait).ended));
     if (!on.outOfOrder) {
       before.add(on.last);
       on.last = step.ended;
@@ -150,7 +150,7 @@ final class SimulatedDriver implements Driver {
     return signal ? step : null;
   }
 
-  private Runnable move(Step step, Operation operation) {
+  private Runnable move(SimulatedEvent step, Operation operation) {
     boolean transfer =
         operation instanceof Operation.Write
             || operation instanceof Operation.Read
@@ -162,7 +162,7 @@ final class SimulatedDriver implements Driver {
     return () -> execute(step, "a copy", Executors.callable(() -> HeapBlock.apply(operation)));
   }
 
-  private Runnable launch(Step step, Operation.Launch launch) {
+  private Runnable launch(SimulatedEvent step, Operation.Launch launch) {
     SimulatedEntry entry = (SimulatedEntry) launch.kernel();
     String name = entry.info().name();
     KernelBody body = bodies.get(name);
@@ -211,13 +211,13 @@ final class SimulatedDriver implements Driver {
         "CL_INVALID_OPERATION: the test asked for " + what + " to fail", CL_INVALID_OPERATION);
   }
 
-  private synchronized void execute(Step step, String what, Callable<?> work) {
+  private synchronized void execute(SimulatedEvent step, String what, Callable<?> work) {
     if (!engine.isShutdown()) {
       engine.execute(() -> run(step, what, work));
     }
   }
 
-  private void run(Step step, String what, Callable<?> work) {
+  private void run(SimulatedEvent step, String what, Callable<?> work) {
     step.status = RUNNING;
     step.startNanos = System.nanoTime();
     try {
@@ -242,7 +242,7 @@ final class SimulatedDriver implements Driver {
 
   @Override
   public int status(Signal signal) {
-    return ((Step) signal).status;
+    return ((SimulatedEvent) signal).status;
   }
 
   @Override
@@ -255,12 +255,12 @@ final class SimulatedDriver implements Driver {
 
   @Override
   public void onEnd(Signal signal, Runnable callback) {
-    ((Step) signal).ended.thenRun(callback);
+    ((SimulatedEvent) signal).ended.thenRun(callback);
   }
 
   @Override
   public long[] profile(Signal signal) {
-    Step step = (Step) signal;
+    SimulatedEvent step = (SimulatedEvent) signal;
     return new long[] {step.queuedNanos, step.queuedNanos, step.startNanos, step.endNanos};
   }
 

@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Writes operations as steps of the protocol. */
-final class Steps {
+final class StepDrafts {
   /** A buffer, slice or image on the serving side. A buffer's pixels are its bytes. */
   record RemoteBlock(long id, int pixelBytes) implements Driver.Block {}
 
@@ -21,7 +21,7 @@ final class Steps {
   /** A step that is not yet numbered, with the host bytes that travel in a message for it. */
   record Draft(Wire.Step.Builder step, Outbox.@Nullable HostBytes host) {}
 
-  private Steps() {}
+  private StepDrafts() {}
 
   static long id(Driver.Block block) {
     return ((RemoteBlock) block).id();

@@ -3,4 +3,4 @@ package io.clactor.graph;
 import io.clactor.memory.HostBuffer;
 
 /** An input that is a part of {@code upload}, which a call sends once for all such inputs. */
-record Packed(HostBuffer<byte[]> upload, long offset, long byteSize) {}
+record PackedInput(HostBuffer<byte[]> upload, long offset, long byteSize) {}

@@ -2,12 +2,12 @@ package io.clactor.graph;
 
 import org.jspecify.annotations.Nullable;
 
-/** Looks into the exceptions of futures. */
-final class Failures {
+/** Searches a failure and its causes. */
+final class CauseChain {
   /** Deeper than any real chain of causes, which can also be a loop. */
   private static final int MAX_DEPTH = 32;
 
-  private Failures() {}
+  private CauseChain() {}
 
   /** The failure or its first cause of this type. */
   static <E extends Throwable> @Nullable E find(Throwable failure, Class<E> type) {

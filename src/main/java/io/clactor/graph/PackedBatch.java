@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Requests that share one graph call. They travel in one pinned buffer, which holds the tables of
  * offsets that the graph wants, then the requests, then the results.
  */
-final class Batch<A, R> {
+final class PackedBatch<A, R> {
   /** Each part starts at a multiple of this, so that any device can use it where it lies. */
   private static final long ALIGNMENT = 4096;
 
@@ -31,7 +31,7 @@ final class Batch<A, R> {
   private final long outputAt;
   private final long outputBytes;
 
-  Batch(BatchLayout<A, R> layout, List<BatchRequest<A, R>> requests) {
+  PackedBatch(BatchLayout<A, R> layout, List<BatchRequest<A, R>> requests) {
     this.layout = layout;
     this.requests = requests;
     starts = runningSums(requests, request -> request.length);
@@ -61,7 +61,7 @@ final class Batch<A, R> {
   }
 
   /** One attempt: packs, calls the graph and gives each request's result. */
-  CompletableFuture<List<R>> run(Scope scope, PinnedPool pool) {
+  CompletableFuture<List<R>> run(Scope scope, BatchBuffers pool) {
     return pool.take(scope.device(), bytes())
         .thenCompose(
             pinned ->
@@ -93,7 +93,7 @@ final class Batch<A, R> {
     graph =
         withTable(
             graph, layout.resultOffsets(), resultStarts, upload, inputAt - aligned(tableBytes));
-    return graph.with(layout.input(), new Packed(upload, inputAt, inputBytes));
+    return graph.with(layout.input(), new PackedInput(upload, inputAt, inputBytes));
   }
 
   private Graph withTable(
@@ -102,7 +102,7 @@ final class Batch<A, R> {
       return graph;
     }
     upload.slice(at, tableBytes).cast(ElementType.INT).put(table);
-    return graph.with(name, new Packed(upload, at, tableBytes));
+    return graph.with(name, new PackedInput(upload, at, tableBytes));
   }
 
   private HostBuffer<R> output(HostBuffer<byte[]> pinned) {

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Finds the kernels in preprocessed OpenCL C, and describes them as a driver would. */
-final class Signatures {
+final class SignatureParser {
   private static final String ATTRIBUTE = "__attribute__\\s*\\(\\((?:[^()]|\\([^()]*\\))*+\\)\\)";
   private static final Pattern KERNEL =
       Pattern.compile(
@@ -42,7 +42,7 @@ final class Signatures {
           "write_only",
           "read_write");
 
-  private Signatures() {}
+  private SignatureParser() {}
 
   /**
    * The declared kernels, and the others that {@code code} defines.

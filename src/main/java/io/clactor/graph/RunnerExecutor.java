@@ -14,10 +14,10 @@ import java.util.concurrent.TimeUnit;
  * The completion executor of a runner's device. A group with no member has none, and a closed
  * device's takes no tasks; the common pool then fails the futures that are left.
  */
-final class Completions implements Executor {
+final class RunnerExecutor implements Executor {
   private final RequestRunner runner;
 
-  Completions(RequestRunner runner) {
+  RunnerExecutor(RequestRunner runner) {
     this.runner = runner;
   }
 

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** The pinned buffers that a batcher's batches travel in, kept between batches. Thread-safe. */
-final class PinnedPool {
+final class BatchBuffers {
   private static final long SMALLEST_BYTES = 64 << 10;
 
   /** A buffer that no batch has used for this long is closed. */
@@ -18,7 +18,7 @@ final class PinnedPool {
 
   private record Idle(Device device, HostBuffer<byte[]> buffer, long since) {}
 
-  private final Completions completions;
+  private final RunnerExecutor completions;
 
   /** The most recently used comes first. */
   private final Deque<Idle> idle = new ArrayDeque<>();
@@ -26,7 +26,7 @@ final class PinnedPool {
   private boolean trimming;
   private boolean closed;
 
-  PinnedPool(Completions completions) {
+  BatchBuffers(RunnerExecutor completions) {
     this.completions = completions;
   }
 

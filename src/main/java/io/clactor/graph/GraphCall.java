@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one call of a graph into commands and submits them. Lives on the calling thread. */
-final class Call {
+final class GraphCall {
   private final Recipe recipe;
   private final Values values;
   private final Submitter submitter;
@@ -24,7 +24,7 @@ final class Call {
   private final List<Runnable> releases = new ArrayList<>();
   private @Nullable DeviceBuffer<?> packedInputs;
 
-  private Call(Recipe recipe, Values values, Submitter submitter) {
+  private GraphCall(Recipe recipe, Values values, Submitter submitter) {
     this.recipe = recipe;
     this.values = values;
     this.submitter = submitter;
@@ -32,9 +32,9 @@ final class Call {
   }
 
   static CompletableFuture<Values> submit(Recipe recipe, Values values, Submitter submitter) {
-    Call call = new Call(recipe, values, submitter);
+    GraphCall call = new GraphCall(recipe, values, submitter);
     try {
-      return new Outcome(submitter.submitAll(call.commands()), values);
+      return new CallFuture(submitter.submitAll(call.commands()), values);
     } catch (ClactorException e) {
       return CompletableFuture.failedFuture(e);
     } finally {
@@ -80,7 +80,7 @@ final class Call {
       buffer = copy.buffer().readOnly();
     } else if (value instanceof DeviceBuffer<?> resident) {
       buffer = resident;
-    } else if (value instanceof Packed part) {
+    } else if (value instanceof PackedInput part) {
       if (packedInputs == null) {
         packedInputs = upload(part.upload(), ElementType.BYTE, part.upload().length());
       }
@@ -140,10 +140,10 @@ final class Call {
   }
 
   /** A call's future, which is cancelled only if its commands can be. */
-  private static final class Outcome extends CompletableFuture<Values> {
+  private static final class CallFuture extends CompletableFuture<Values> {
     private final CompletableFuture<List<Event>> commands;
 
-    Outcome(CompletableFuture<List<Event>> commands, Values values) {
+    CallFuture(CompletableFuture<List<Event>> commands, Values values) {
       this.commands = commands;
       commands.handle(
           (events, failure) -> failure == null ? complete(values) : completeExceptionally(failure));
