@@ -11,7 +11,7 @@ import io.clactor.error.DeadlineException;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
 import io.clactor.testing.DeviceFixture;
-import java.lang.reflect.Proxy;
+import io.clactor.testing.ListenerSpy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -74,19 +74,7 @@ class FlightEventsTest extends DeviceFixture {
   @Test
   void listensOnlyWhileARecordingRuns() {
     Set<Object> listeners = ConcurrentHashMap.newKeySet();
-    Device watched =
-        (Device)
-            Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {Device.class},
-                (proxy, method, args) -> {
-                  if (method.getName().equals("addListener")) {
-                    listeners.add(args[0]);
-                  } else if (method.getName().equals("removeListener")) {
-                    listeners.remove(args[0]);
-                  }
-                  return method.invoke(device(), args);
-                });
+    Device watched = ListenerSpy.around(device(), listeners);
     closeLater(FlightEvents.install(watched));
     assertThat(listeners).isEmpty();
     Recording first = closeLater(new Recording());

@@ -9,9 +9,11 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.clactor.Device;
+import io.clactor.DeviceListener;
 import io.clactor.DeviceState;
 import io.clactor.command.Command;
 import io.clactor.command.CommandType;
+import io.clactor.command.Event;
 import io.clactor.error.DeadlineException;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.metrics.DeviceHistory.Work;
@@ -27,6 +29,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -147,6 +151,41 @@ class TimelineTest extends DeviceFixture {
     assertThat(Files.readString(file)).doesNotContain("<");
     assertThat(names(events(Files.readString(file), "X")))
         .containsExactlyInAnyOrder(hostile, "x".repeat(256) + "...", "half ?");
+  }
+
+  @Test
+  void aLateReportOfAnEarlierCommandDoesNotStandInForANewOne() throws Exception {
+    Device device = ownDevice("threads.completion = 2");
+    Semaphore turns = new Semaphore(0);
+    closeLater(() -> turns.release(3));
+    device.addListener(
+        new DeviceListener() {
+          @Override
+          public void commandCompleted(Event event) {
+            turns.acquireUninterruptibly();
+          }
+        });
+    device.submit(Command.marker()).join();
+    device.submit(Command.marker()).join();
+    Timeline timeline = closeLater(Timeline.start(device));
+    device.submit(Command.marker().withLabel("new")).join();
+    turns.release(2);
+    eventually(
+        () -> {
+          assertThat(turns.availablePermits()).isZero();
+          assertThat(turns.hasQueuedThreads()).isTrue();
+        });
+
+    FutureTask<String> trace = new FutureTask<>(() -> text(timeline));
+    Thread writer = new Thread(trace);
+    writer.start();
+    eventually(
+        () ->
+            assertThat(writer.getState())
+                .isIn(Thread.State.TIMED_WAITING, Thread.State.TERMINATED));
+    turns.release();
+
+    assertThat(names(events(trace.get(), "X"))).contains("new");
   }
 
   @Test
