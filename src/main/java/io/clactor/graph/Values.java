@@ -26,7 +26,7 @@ public final class Values {
   public long length(String name) {
     Node node = recipe.node(name);
     if (node.type() == null) {
-      throw new IllegalArgumentException(node + " has no length; use number");
+      throw new IllegalArgumentException(node + " has no length; use integer or number");
     }
     if (length(node) == UNKNOWN) {
       throw tooEarly(node);
@@ -38,8 +38,12 @@ public final class Values {
     return lengths[node.buffer().index()];
   }
 
-  /** The value of a parameter that is a number. */
-  public Number number(String name) {
+  /** The value of a parameter that is any number, such as a ratio. */
+  public double number(String name) {
+    return boxed(name).doubleValue();
+  }
+
+  private Number boxed(String name) {
     Node node = recipe.node(name);
     Object value = get(node);
     if (value instanceof Number number) {
@@ -50,9 +54,9 @@ public final class Values {
         : new IllegalArgumentException(node + " is not a number");
   }
 
-  /** The value of a parameter that is a whole number. */
+  /** The value of a parameter that is a whole number, such as a count. It is never rounded. */
   public long integer(String name) {
-    Number number = number(name);
+    Number number = boxed(name);
     if (number.doubleValue() != (double) number.longValue()) {
       throw new IllegalArgumentException(
           recipe.node(name) + " is " + number + ", not a whole number");

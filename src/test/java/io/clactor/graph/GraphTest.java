@@ -66,6 +66,19 @@ class GraphTest extends DeviceFixture {
   }
 
   @Test
+  void aLengthCanFollowFromAFraction() {
+    Graph thinned =
+        Graph.builder()
+            .parameter("count")
+            .parameter("ratio")
+            .output("y", INT, v -> Math.round((double) v.integer("count") * v.number("ratio")))
+            .fill("y", 7)
+            .build();
+    assertThat(y(thinned.with("count", 8).with("ratio", 0.25f).call(device())))
+        .containsExactly(7, 7);
+  }
+
+  @Test
   void stepsRunInOrderOverTemporariesAndSeveralOutputs() {
     Graph graph =
         Graph.builder()
