@@ -2,13 +2,8 @@ package io.clactor.graph;
 
 import io.clactor.Device;
 import io.clactor.DeviceListener;
-import io.clactor.DeviceState;
 import io.clactor.RequestRunner;
-import io.clactor.command.Command;
-import io.clactor.command.Event;
-import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
-import io.clactor.error.DeviceLostException;
 import io.clactor.internal.support.Causes;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
@@ -20,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,8 +35,8 @@ public final class Resident<A> implements AutoCloseable {
   // Guarded by lock. A group takes it while holding its own, so nothing here calls a group with it.
   private final Object lock = new Object();
   private final Map<Device, DeviceListener> devices = new HashMap<>();
-  private final Set<Version> versions = new HashSet<>();
-  private @Nullable Version current;
+  private final Set<ResidentVersion<A>> versions = new HashSet<>();
+  private @Nullable ResidentVersion<A> current;
   private long versionsMade;
   private boolean closed;
 
@@ -61,7 +55,6 @@ public final class Resident<A> implements AutoCloseable {
   public static <A> CompletableFuture<Resident<A>> uploadFrom(
       RequestRunner runner, ElementType<A> type, HostData data) {
     Resident<A> resident = new Resident<>(runner, type);
-    resident.checkSize(data);
     if (runner instanceof DeviceGroup group) {
       try {
         group.watch(resident);
@@ -71,18 +64,23 @@ public final class Resident<A> implements AutoCloseable {
     } else {
       resident.joined((Device) runner);
     }
+    CompletableFuture<Void> uploaded;
+    try {
+      uploaded = resident.replaceFrom(data);
+    } catch (RuntimeException e) {
+      resident.close();
+      throw e;
+    }
     CompletableFuture<Resident<A>> result = new CompletableFuture<>();
-    resident
-        .replaceFrom(data)
-        .whenComplete(
-            (done, failure) -> {
-              if (failure != null) {
-                resident.close();
-                result.completeExceptionally(failure);
-              } else if (!result.complete(resident)) {
-                resident.close();
-              }
-            });
+    uploaded.whenComplete(
+        (done, failure) -> {
+          if (failure != null) {
+            resident.close();
+            result.completeExceptionally(failure);
+          } else if (!result.complete(resident)) {
+            resident.close();
+          }
+        });
     return result;
   }
 
@@ -102,13 +100,13 @@ public final class Resident<A> implements AutoCloseable {
   /** As {@link #replace}, from a file, a byte buffer or a part of an array. */
   public CompletableFuture<Void> replaceFrom(HostData data) {
     checkSize(data);
-    Version next;
+    ResidentVersion<A> next;
     List<CompletableFuture<?>> uploads = new ArrayList<>();
     synchronized (lock) {
       if (closed) {
         return CompletableFuture.failedFuture(closedError());
       }
-      next = new Version(data, ++versionsMade);
+      next = new ResidentVersion<>(type, data, ++versionsMade, runner instanceof DeviceGroup);
       try {
         for (Device device : devices.keySet()) {
           uploads.add(next.uploadIfUp(device));
@@ -130,10 +128,10 @@ public final class Resident<A> implements AutoCloseable {
   }
 
   /** Swaps in an uploaded version, unless a later one has overtaken it. Returns why it failed. */
-  private @Nullable Throwable settle(Version next, @Nullable Throwable failure) {
+  private @Nullable Throwable settle(ResidentVersion<A> next, @Nullable Throwable failure) {
     synchronized (lock) {
-      Version unused = next;
-      if (!closed && failure == null && (current == null || current.number < next.number)) {
+      ResidentVersion<A> unused = next;
+      if (!closed && failure == null && next.isNewerThan(current)) {
         unused = current;
         current = next;
         devices.keySet().forEach(this::restore);
@@ -225,14 +223,18 @@ public final class Resident<A> implements AutoCloseable {
   private void restore(Device device) {
     synchronized (lock) {
       if (current != null && devices.containsKey(device)) {
-        current
-            .uploadIfUp(device)
-            .whenComplete(
-                (done, failure) -> {
-                  if (failure != null) {
-                    LOG.warn("Could not upload resident data to {}", device.info().name(), failure);
-                  }
-                });
+        CompletableFuture<?> upload;
+        try {
+          upload = current.uploadIfUp(device);
+        } catch (RuntimeException e) {
+          upload = CompletableFuture.failedFuture(e);
+        }
+        upload.whenComplete(
+            (done, failure) -> {
+              if (failure != null) {
+                LOG.warn("Could not upload resident data to {}", device.info().name(), failure);
+              }
+            });
       }
     }
   }
@@ -247,74 +249,5 @@ public final class Resident<A> implements AutoCloseable {
 
   private static ClosedException closedError() {
     return new ClosedException("the resident is closed");
-  }
-
-  /** One value of the data, with its copies. Guarded by the resident's lock. */
-  private final class Version {
-    private final HostData data;
-    private final long number;
-    private final Map<Device, ResidentCopy<A>> copies = new HashMap<>();
-
-    Version(HostData data, long number) {
-      this.data = data;
-      this.number = number;
-    }
-
-    /** A copy that commands can use at once: the device orders them after its upload. */
-    ResidentCopy<A> copyOn(Device device) {
-      ResidentCopy<A> copy = copies.get(device);
-      if (copy != null && copy.buffer().isOpen() && !copy.upload().isCompletedExceptionally()) {
-        return copy;
-      }
-      drop(device);
-      DeviceBuffer<A> buffer = device.allocate(type, data.byteSize() / type.byteSize());
-      try {
-        copy = new ResidentCopy<>(buffer, device.submit(Command.copy(data, buffer)));
-      } catch (RuntimeException e) {
-        buffer.close();
-        throw e;
-      }
-      copies.put(device, copy);
-      return copy;
-    }
-
-    /** Uploads to a device, but neither waits for nor fails with one that is down. */
-    CompletableFuture<?> uploadIfUp(Device device) {
-      DeviceState state = device.state();
-      if (state == DeviceState.RESTARTING
-          || (runner instanceof DeviceGroup && !Member.mayServe(state))) {
-        return CompletableFuture.completedFuture(null);
-      }
-      CompletableFuture<Event> upload;
-      try {
-        upload = copyOn(device).upload();
-      } catch (ClactorException e) {
-        upload = CompletableFuture.failedFuture(e);
-      }
-      return upload.handle(
-          (event, failure) -> {
-            if (failure != null && !isPassing(device, failure)) {
-              throw new CompletionException(failure);
-            }
-            return failure == null;
-          });
-    }
-
-    private boolean isPassing(Device device, Throwable failure) {
-      boolean lost = CauseChain.find(failure, DeviceLostException.class) != null;
-      boolean gone = !Member.mayServe(device.state());
-      return runner instanceof DeviceGroup ? lost || gone : lost && !gone;
-    }
-
-    void drop(Device device) {
-      ResidentCopy<A> copy = copies.remove(device);
-      if (copy != null) {
-        copy.release();
-      }
-    }
-
-    void close() {
-      List.copyOf(copies.keySet()).forEach(this::drop);
-    }
   }
 }

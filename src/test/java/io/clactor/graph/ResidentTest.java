@@ -15,10 +15,13 @@ import io.clactor.error.ClosedException;
 import io.clactor.error.OverloadedException;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.HostData;
+import io.clactor.testing.ListenerSpy;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -99,6 +102,30 @@ class ResidentTest extends GroupFixture {
     eventually(
         () -> assertThat(card.device().stats().bytesWritten()).as("before any call").isEqualTo(32));
     assertThat(ends(table, card.device()).join()).containsExactly(20, 23);
+  }
+
+  @Test
+  void dataOfTheWrongTypeFailsItsCallsButNotAMembersJoining() {
+    DeviceGroup group = group();
+    Resident<int[]> table =
+        closeLater(Resident.uploadFrom(group, INT, HostData.of(new float[4])).join());
+    group.add(device());
+    assertThat(group.devices()).containsExactly(device());
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> ends(table, device()))
+        .withMessageContaining("element types differ");
+    table.replace(counting(10, 4)).join();
+    assertThat(ends(table, device()).join()).containsExactly(10, 13);
+  }
+
+  @Test
+  void aRefusedUploadLeavesNoListenerOnTheDevice() {
+    Set<Object> listeners = ConcurrentHashMap.newKeySet();
+    Device watched = ListenerSpy.around(device(), listeners);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Resident.uploadFrom(watched, INT, HostData.of(new float[4])))
+        .withMessageContaining("element types differ");
+    assertThat(listeners).isEmpty();
   }
 
   @Test
