@@ -18,7 +18,7 @@ final class BatchBuffers {
 
   private record Idle(Device device, HostBuffer<byte[]> buffer, long since) {}
 
-  private final RunnerExecutor completions;
+  private final RunnerExecutor executor;
 
   /** The most recently used comes first. */
   private final Deque<Idle> idle = new ArrayDeque<>();
@@ -26,8 +26,8 @@ final class BatchBuffers {
   private boolean trimming;
   private boolean closed;
 
-  BatchBuffers(RunnerExecutor completions) {
-    this.completions = completions;
+  BatchBuffers(RunnerExecutor executor) {
+    this.executor = executor;
   }
 
   /**
@@ -77,7 +77,7 @@ final class BatchBuffers {
     }
     trimming = !idle.isEmpty();
     if (trimming) {
-      completions.schedule(idle.getLast().since() + IDLE_NANOS - now, this::trim);
+      executor.schedule(idle.getLast().since() + IDLE_NANOS - now, this::trim);
     }
   }
 

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A request to a batcher, and its future. Lengths are in elements. */
 final class BatchRequest<A, R> extends CompletableFuture<R> {
-  private final Batcher<A, R> batcher;
+  private final BatchQueue<A, R> queue;
   final int length;
   final int resultLength;
   final long arrived = System.nanoTime();
@@ -13,8 +13,8 @@ final class BatchRequest<A, R> extends CompletableFuture<R> {
   /** Dropped with the outcome, so that a future that is kept does not keep it. */
   @Nullable A data;
 
-  BatchRequest(Batcher<A, R> batcher, A data, int length, int resultLength) {
-    this.batcher = batcher;
+  BatchRequest(BatchQueue<A, R> queue, A data, int length, int resultLength) {
+    this.queue = queue;
     this.data = data;
     this.length = length;
     this.resultLength = resultLength;
@@ -22,7 +22,7 @@ final class BatchRequest<A, R> extends CompletableFuture<R> {
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
-    return (!isDone() && batcher.withdraw(this))
+    return (!isDone() && queue.withdraw(this))
         ? super.cancel(mayInterruptIfRunning)
         : isCancelled();
   }

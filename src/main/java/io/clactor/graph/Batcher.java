@@ -8,9 +8,6 @@ import io.clactor.internal.support.Causes;
 import io.clactor.memory.ElementType;
 import java.lang.reflect.Array;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -46,21 +43,10 @@ public final class Batcher<A, R> implements AutoCloseable {
   private final ScopeOptions options;
   private final int requestLength;
   private final IntUnaryOperator resultLength;
-  private final int maxRequests;
   private final int maxBytes;
-  private final long maxDelayNanos;
-  private final int maxWaiting;
-  private final int maxBatchesInFlight;
-  private final RunnerExecutor completions;
-  private final BatchBuffers pool;
-
-  // Guarded by lock, under which nothing is copied and no future completes.
-  private final Object lock = new Object();
-  private final Deque<BatchRequest<A, R>> waiting = new ArrayDeque<>();
-  private long waitingBytes;
-  private int inFlight;
-  private boolean timerSet;
-  private boolean closed;
+  private final RunnerExecutor executor;
+  private final BatchBuffers buffers;
+  private final BatchQueue<A, R> queue;
 
   private Batcher(Builder<A, R> builder, BatchLayout<A, R> layout, RequestRunner runner) {
     this.layout = layout;
@@ -68,13 +54,10 @@ public final class Batcher<A, R> implements AutoCloseable {
     this.options = builder.options;
     this.requestLength = builder.requestLength;
     this.resultLength = builder.resultLength;
-    this.maxRequests = builder.maxRequests;
     this.maxBytes = builder.maxBytes;
-    this.maxDelayNanos = TimeUnit.NANOSECONDS.convert(builder.maxDelay);
-    this.maxWaiting = builder.maxWaiting;
-    this.maxBatchesInFlight = builder.maxBatchesInFlight;
-    this.completions = new RunnerExecutor(runner);
-    this.pool = new BatchBuffers(completions);
+    this.executor = new RunnerExecutor(runner);
+    this.buffers = new BatchBuffers(executor);
+    this.queue = new BatchQueue<>(layout, builder.bounds(), executor, this::startDue);
   }
 
   /**
@@ -100,31 +83,18 @@ public final class Batcher<A, R> implements AutoCloseable {
    */
   public CompletableFuture<R> submit(A array) {
     BatchRequest<A, R> request = checked(array);
-    boolean refusedAsClosed;
-    boolean accepted;
-    List<BatchRequest<A, R>> due = null;
-    synchronized (lock) {
-      refusedAsClosed = closed;
-      accepted = !closed && waiting.size() < maxWaiting;
-      if (accepted) {
-        waiting.add(request);
-        waitingBytes += layout.bytes(request);
-        due = takeDue(request.arrived);
-      }
+    List<BatchRequest<A, R>> due;
+    try {
+      due = queue.add(request, devices());
+    } catch (ClosedException | OverloadedException refused) {
+      return CompletableFuture.failedFuture(refused);
     }
-    if (!accepted) {
-      return CompletableFuture.failedFuture(
-          refusedAsClosed
-              ? new ClosedException("the batcher is closed")
-              : new OverloadedException(
-                  maxWaiting + " requests already wait for a batch", "Batcher.Builder.maxWaiting"));
-    }
-    if (due != null) {
+    for (; due != null; due = takeDue()) {
       PackedBatch<A, R> batch = new PackedBatch<>(layout, due);
       if (batch.bytes() <= INLINE_BYTES) {
         start(batch);
       } else {
-        completions.execute(() -> start(batch));
+        executor.execute(() -> start(batch));
       }
     }
     return request;
@@ -132,9 +102,7 @@ public final class Batcher<A, R> implements AutoCloseable {
 
   /** The number of requests that have not yet joined a batch. */
   public int waiting() {
-    synchronized (lock) {
-      return waiting.size();
-    }
+    return queue.size();
   }
 
   /**
@@ -143,10 +111,8 @@ public final class Batcher<A, R> implements AutoCloseable {
    */
   @Override
   public void close() {
-    synchronized (lock) {
-      closed = true;
-    }
-    pool.close();
+    queue.close();
+    buffers.close();
   }
 
   private BatchRequest<A, R> checked(A array) {
@@ -169,7 +135,7 @@ public final class Batcher<A, R> implements AutoCloseable {
           "a request has " + requestLength + " elements of " + type + ", not " + length);
     }
     BatchRequest<A, R> request =
-        new BatchRequest<>(this, array, length, resultLength.applyAsInt(length));
+        new BatchRequest<>(queue, array, length, resultLength.applyAsInt(length));
     if (request.resultLength < 0) {
       throw new IllegalArgumentException(
           "a request of " + length + " elements would have a result of " + request.resultLength);
@@ -182,55 +148,16 @@ public final class Batcher<A, R> implements AutoCloseable {
     return request;
   }
 
-  /** Takes the next batch out of the queue if it is due, and else makes sure that it will be. */
-  private @Nullable List<BatchRequest<A, R>> takeDue(long now) {
-    int devices = runner instanceof DeviceGroup group ? Math.max(1, group.devices().size()) : 1;
-    if (waiting.isEmpty() || inFlight >= (long) devices * maxBatchesInFlight) {
-      return null;
-    }
-    long waited = Math.max(0, now - waiting.getFirst().arrived);
-    boolean full = waiting.size() >= Math.min(maxRequests, maxWaiting) || waitingBytes >= maxBytes;
-    if (inFlight >= devices && !full && waited < maxDelayNanos) {
-      if (!timerSet) {
-        timerSet = true;
-        completions.schedule(maxDelayNanos - waited, this::delayOver);
-      }
-      return null;
-    }
-    List<BatchRequest<A, R>> due = new ArrayList<>(Math.min(maxRequests, waiting.size()));
-    long bytes = 0;
-    while (!waiting.isEmpty()
-        && due.size() < maxRequests
-        && bytes + layout.bytes(waiting.getFirst()) <= maxBytes) {
-      BatchRequest<A, R> request = waiting.removeFirst();
-      bytes += layout.bytes(request);
-      due.add(request);
-    }
-    waitingBytes -= bytes;
-    inFlight++;
-    if (!waiting.isEmpty() && !timerSet && inFlight < (long) devices * maxBatchesInFlight) {
-      timerSet = true;
-      completions.schedule(0, this::delayOver);
-    }
-    return due;
+  private int devices() {
+    return runner instanceof DeviceGroup group ? Math.max(1, group.devices().size()) : 1;
   }
 
-  private void delayOver() {
-    synchronized (lock) {
-      timerSet = false;
-    }
-    startDue();
+  private @Nullable List<BatchRequest<A, R>> takeDue() {
+    return queue.takeDue(System.nanoTime(), devices());
   }
 
   private void startDue() {
-    while (true) {
-      List<BatchRequest<A, R>> due;
-      synchronized (lock) {
-        due = takeDue(System.nanoTime());
-      }
-      if (due == null) {
-        return;
-      }
+    for (List<BatchRequest<A, R>> due = takeDue(); due != null; due = takeDue()) {
       start(new PackedBatch<>(layout, due));
     }
   }
@@ -238,35 +165,22 @@ public final class Batcher<A, R> implements AutoCloseable {
   private void start(PackedBatch<A, R> batch) {
     CompletableFuture<List<R>> outcome;
     try {
-      outcome = runner.request(options, scope -> batch.run(scope, pool));
+      outcome = runner.request(options, scope -> batch.run(scope, buffers));
     } catch (RuntimeException e) {
       outcome = CompletableFuture.failedFuture(e);
     }
     BiConsumer<@Nullable List<R>, @Nullable Throwable> finish =
         (results, failure) -> {
-          synchronized (lock) {
-            inFlight--;
-          }
+          queue.batchEnded();
           // The device gets its next batch before any caller's continuation runs.
           startDue();
-          batch.deliver(results, failure == null ? null : Causes.unwrap(failure), completions);
+          batch.deliver(results, failure == null ? null : Causes.unwrap(failure), executor);
         };
     if (outcome.isDone()) {
       // A queue of batches that all fail at once must not pile up on one stack.
-      outcome.whenCompleteAsync(finish, completions);
+      outcome.whenCompleteAsync(finish, executor);
     } else {
       outcome.whenComplete(finish);
-    }
-  }
-
-  /** Takes a request out of the queue. Returns false if it has joined a batch. */
-  boolean withdraw(BatchRequest<A, R> request) {
-    synchronized (lock) {
-      boolean removed = waiting.remove(request);
-      if (removed) {
-        waitingBytes -= layout.bytes(request);
-      }
-      return removed;
     }
   }
 
@@ -316,6 +230,15 @@ public final class Batcher<A, R> implements AutoCloseable {
         throw new IllegalArgumentException(node + " holds " + node.type() + ", not " + type);
       }
       return name;
+    }
+
+    private BatchQueue.Bounds bounds() {
+      return new BatchQueue.Bounds(
+          maxRequests,
+          maxBytes,
+          TimeUnit.NANOSECONDS.convert(maxDelay),
+          maxWaiting,
+          maxBatchesInFlight);
     }
 
     /** Accepts only requests of this length. By default they can have any. */

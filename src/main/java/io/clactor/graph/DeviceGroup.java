@@ -7,22 +7,15 @@ import io.clactor.RequestRunner;
 import io.clactor.Scope;
 import io.clactor.ScopeOptions;
 import io.clactor.error.ClosedException;
-import io.clactor.error.DeviceLostException;
-import io.clactor.error.NoDeviceException;
 import io.clactor.error.OverloadedException;
 import io.clactor.internal.support.Causes;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
@@ -40,37 +33,27 @@ import org.jspecify.annotations.Nullable;
  * member: they wait a while for a second one, and fail if their device is lost for good.
  */
 public final class DeviceGroup implements RequestRunner, AutoCloseable {
-  /** Ends the retries of a request that is lost again and again without ever starting. */
-  private static final int MAX_BLAMELESS_LOSSES = 32;
-
   /** How often waiting requests are looked at when nothing else happens. */
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-  private final int maxRetries;
-  private final int maxWaiting;
-  private final Duration maxOutage;
-  private final long suspectWaitNanos;
-  private final RunnerExecutor completions = new RunnerExecutor(this);
+  private final RunnerExecutor executor = new RunnerExecutor(this);
   private volatile List<Device> devices = List.of();
 
   // Guarded by lock, under which no request's work or continuation runs.
   private final Object lock = new Object();
   private final Members members = new Members();
   private final Set<Resident<?>> residents = new HashSet<>();
-  private final NavigableSet<GroupRequest<?>> waiting = new TreeSet<>(GroupRequest.ORDER);
-  private final Set<GroupRequest<?>> suspects = new LinkedHashSet<>();
-  private @Nullable GroupRequest<?> runningSuspect;
-  private OptionalLong outageStart = OptionalLong.empty();
-  private long requests;
-  private int running;
+  private final GroupQueue queue;
   private boolean ticking;
   private boolean closed;
 
   private DeviceGroup(Builder builder) {
-    this.maxRetries = builder.maxRetries;
-    this.maxWaiting = builder.maxWaiting;
-    this.maxOutage = builder.maxOutage;
-    this.suspectWaitNanos = TimeUnit.NANOSECONDS.convert(builder.suspectWait);
+    queue =
+        new GroupQueue(
+            members,
+            new GroupQueue.Bounds(
+                builder.maxRetries, builder.maxWaiting, builder.maxOutage, builder.suspectWait),
+            this::run);
   }
 
   /** A group of these devices, with the default limits. */
@@ -138,7 +121,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
     if (left) {
       removal.complete(null);
     }
-    completions.execute(this::dispatch);
+    executor.execute(this::dispatch);
     return removal;
   }
 
@@ -163,18 +146,10 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
       if (closed) {
         return CompletableFuture.failedFuture(closedError());
       }
-      if (waiting.size() + suspects.size() >= maxWaiting) {
-        return CompletableFuture.failedFuture(
-            new OverloadedException(
-                maxWaiting + " requests already wait for the group",
-                "DeviceGroup.Builder.maxWaiting"));
-      }
-      request.number = requests++;
-      visit = waiting.isEmpty() ? members.place(now, 0) : null;
-      if (visit == null) {
-        waiting.add(request);
-      } else {
-        running++;
+      try {
+        visit = queue.add(request, now);
+      } catch (OverloadedException full) {
+        return CompletableFuture.failedFuture(full);
       }
     }
     if (visit == null) {
@@ -203,7 +178,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
     while (true) {
       Runnable action;
       synchronized (lock) {
-        action = nextAction(System.nanoTime());
+        action = queue.nextAction(System.nanoTime());
         if (action == null) {
           rest();
           return;
@@ -213,82 +188,14 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
     }
   }
 
-  private @Nullable Runnable nextAction(long now) {
-    int ready =
-        waiting.isEmpty() && suspects.isEmpty() ? -1 : members.count(DeviceState.READY::equals);
-    if (ready == 0) {
-      return duringOutage(now);
-    }
-    outageStart = OptionalLong.empty();
-    Runnable retry = suspects.isEmpty() || runningSuspect != null ? null : nextSuspect(now, ready);
-    if (retry != null || waiting.isEmpty()) {
-      return retry;
-    }
-    Member.Visit visit = members.place(now, waiting.size() - 1);
-    if (visit == null) {
-      return null;
-    }
-    GroupRequest<?> request = waiting.first();
-    waiting.remove(request);
-    running++;
-    return () -> run(request, visit);
-  }
-
-  private @Nullable Runnable nextSuspect(long now, int ready) {
-    GroupRequest<?> suspect = suspects.iterator().next();
-    GroupRequest.Loss loss = Objects.requireNonNull(suspect.lastLoss);
-    if (ready == 1) {
-      if (members.count(Member::mayServe) > 1 && now - loss.nanos() < suspectWaitNanos) {
-        return null;
-      }
-      if (loss.device().state() == DeviceState.LOST) {
-        suspects.remove(suspect);
-        return () -> suspect.completeExceptionally(loss.failure());
-      }
-    }
-    Member.Visit visit = members.placeAvoiding(loss.device(), now);
-    if (visit == null) {
-      return null;
-    }
-    suspects.remove(suspect);
-    runningSuspect = suspect;
-    running++;
-    return () -> run(suspect, visit);
-  }
-
-  /** With no member ready, requests wait as long as one may come back in time. */
-  private @Nullable Runnable duringOutage(long now) {
-    if (outageStart.isEmpty()) {
-      outageStart = OptionalLong.of(now);
-    }
-    boolean hope = members.count(Member::mayServe) > 0;
-    if (hope && Duration.ofNanos(now - outageStart.getAsLong()).compareTo(maxOutage) < 0) {
-      return null;
-    }
-    Iterator<GroupRequest<?>> first = (suspects.isEmpty() ? waiting : suspects).iterator();
-    GroupRequest<?> request = first.next();
-    first.remove();
-    Throwable failure =
-        request.lastLoss != null
-            ? request.lastLoss.failure()
-            : new NoDeviceException(
-                (hope
-                        ? "no member of the group became ready within " + maxOutage
-                        : "the group has no member that can work")
-                    + "; its members are "
-                    + devices.stream().map(d -> d.info().name() + " (" + d.state() + ")").toList(),
-                null);
-    return () -> request.completeExceptionally(failure);
-  }
-
   /** Nothing more can start: looks again later, or winds up a closed group that has drained. */
   private void rest() {
-    if (!waiting.isEmpty() || !suspects.isEmpty()) {
+    if (!queue.isEmpty()) {
       if (!ticking) {
         ticking = true;
-        completions.schedule(TICK_NANOS, this::tick);
+        executor.schedule(TICK_NANOS, this::tick);
       }
-    } else if (closed && running == 0) {
+    } else if (closed && members.list().stream().allMatch(Member::isIdle)) {
       members.list().forEach(this::forget);
       publish();
     }
@@ -328,39 +235,17 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
     boolean retrying;
     CompletableFuture<Void> removal;
     synchronized (lock) {
-      running--;
       member.end(visit, now, failure == null);
-      if (request.equals(runningSuspect)) {
-        runningSuspect = null;
-      }
-      retrying = failure != null && requeue(request, member, Causes.unwrap(failure), now);
+      retrying = queue.ended(request, member.device, failure, now);
       removal = release(member);
     }
     if (retrying) {
       watchDeadline(request);
     }
     if (removal != null) {
-      completions.execute(() -> removal.complete(null));
+      executor.execute(() -> removal.complete(null));
     }
     return retrying;
-  }
-
-  private boolean requeue(GroupRequest<?> request, Member member, Throwable failure, long now) {
-    DeviceLostException lost = CauseChain.find(failure, DeviceLostException.class);
-    boolean left = CauseChain.find(failure, ClosedException.class) != null && isGone(member.device);
-    if (request.isDone() || (lost == null && !left)) {
-      return false;
-    }
-    request.lastLoss = new GroupRequest.Loss(member.device, failure, now);
-    if (lost != null && (lost.mayHaveRun() || !lost.suspectKernels().isEmpty())) {
-      request.strikes++;
-    } else {
-      request.losses++;
-    }
-    if (maxRetries == 0 || request.strikes > maxRetries || request.losses > MAX_BLAMELESS_LOSSES) {
-      return false;
-    }
-    return (request.strikes > 0 ? suspects : waiting).add(request);
   }
 
   /** Fails a request if it still waits here at its deadline. */
@@ -376,7 +261,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
                   request.completeExceptionally(request.expired());
                 }
               },
-              completions);
+              executor);
       request.whenComplete((value, failure) -> timer.cancel(false));
     }
   }
@@ -384,7 +269,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
   /** Takes a request out of the queues. Returns false if it was not waiting. */
   boolean withdraw(GroupRequest<?> request) {
     synchronized (lock) {
-      return waiting.remove(request) || suspects.remove(request);
+      return queue.withdraw(request);
     }
   }
 
@@ -406,17 +291,12 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
   }
 
   private void stateChanged(Device device) {
-    if (isGone(device)) {
+    if (Member.isGone(device.state())) {
       remove(device);
     } else {
       // Not here: a request's work could hold up the device's other listeners.
-      completions.execute(this::dispatch);
+      executor.execute(this::dispatch);
     }
-  }
-
-  private static boolean isGone(Device device) {
-    DeviceState state = device.state();
-    return state == DeviceState.CLOSING || state == DeviceState.CLOSED;
   }
 
   /** Lets go of a member that is leaving and idle, and gives the future that says so. */
@@ -435,7 +315,7 @@ public final class DeviceGroup implements RequestRunner, AutoCloseable {
   }
 
   private void publish() {
-    devices = members.list().stream().filter(m -> m.removal == null).map(m -> m.device).toList();
+    devices = members.staying();
   }
 
   /** Tells a resident of the members, now and as they come and go. */

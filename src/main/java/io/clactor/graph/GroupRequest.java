@@ -28,9 +28,10 @@ final class GroupRequest<T> extends CompletableFuture<T> {
 
   long number;
 
-  /** How often it was lost with a device, and how often it may have been the cause. */
+  /** How often it was lost with a device before it had started. */
   int losses;
 
+  /** How often it was lost with a device and may have been the cause. */
   int strikes;
 
   @Nullable Loss lastLoss;

@@ -57,6 +57,11 @@ final class Member {
         || state == DeviceState.RESTARTING;
   }
 
+  /** Whether a device in this state has been closed, and so leaves its group. */
+  static boolean isGone(DeviceState state) {
+    return state == DeviceState.CLOSING || state == DeviceState.CLOSED;
+  }
+
   boolean isReady() {
     return removal == null && device.state() == DeviceState.READY;
   }

@@ -25,6 +25,11 @@ final class Members {
     return List.copyOf(all);
   }
 
+  /** The devices of those that are not leaving. */
+  List<Device> staying() {
+    return all.stream().filter(m -> m.removal == null).map(m -> m.device).toList();
+  }
+
   @Nullable Member of(Device device) {
     return all.stream().filter(member -> member.device.equals(device)).findAny().orElse(null);
   }

@@ -61,8 +61,9 @@ final class PackedBatch<A, R> {
   }
 
   /** One attempt: packs, calls the graph and gives each request's result. */
-  CompletableFuture<List<R>> run(Scope scope, BatchBuffers pool) {
-    return pool.take(scope.device(), bytes())
+  CompletableFuture<List<R>> run(Scope scope, BatchBuffers buffers) {
+    return buffers
+        .take(scope.device(), bytes())
         .thenCompose(
             pinned ->
                 CompletableFuture.completedFuture(pinned)
@@ -71,7 +72,7 @@ final class PackedBatch<A, R> {
                     .whenComplete(
                         (results, failure) -> {
                           if (failure == null) {
-                            pool.give(scope.device(), pinned);
+                            buffers.give(scope.device(), pinned);
                           } else {
                             pinned.close();
                           }

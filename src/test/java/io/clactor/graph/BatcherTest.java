@@ -202,6 +202,18 @@ class BatcherTest extends DeviceFixture {
   }
 
   @Test
+  void aRequestThatFillsABatchByItselfLeavesRightBehindTheOneItEnded() {
+    Batcher<int[], int[]> batcher = closeLater(tripling().maxBytes(96).start(device()));
+    CompletableFuture<Void> gate = stall();
+    List<CompletableFuture<int[]>> results = send(batcher, 2);
+    CompletableFuture<int[]> large = batcher.submit(counting(0, 12));
+    assertThat(batcher.waiting()).isZero();
+    gate.complete(null);
+    assertTripled(results);
+    assertThat(large.join()).isEqualTo(times(counting(0, 12), 3));
+  }
+
+  @Test
   void aBatchLeavesAfterTheLongestDelay() {
     Batcher<int[], int[]> batcher =
         closeLater(tripling().maxDelay(Duration.ofMillis(5)).start(device()));
