@@ -33,9 +33,9 @@ final class Holdings {
 
   private final Map<Long, Object> objects = new HashMap<>();
   private final Scope scope;
-  private final Session.Terms terms;
+  private final SessionTerms terms;
 
-  Holdings(Scope scope, Session.Terms terms) {
+  Holdings(Scope scope, SessionTerms terms) {
     this.scope = scope;
     this.terms = terms;
   }

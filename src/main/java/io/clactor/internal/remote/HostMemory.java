@@ -1,7 +1,9 @@
 package io.clactor.internal.remote;
 
+import io.clactor.error.ClactorException;
 import io.clactor.internal.driver.Driver;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -19,6 +21,18 @@ final class HostMemory implements Driver.Pinned {
     this.sharedId = sharedId;
     this.bytes = bytes;
     this.release = release;
+  }
+
+  /** Memory that only this process has, whose bytes travel in messages. */
+  static HostMemory unshared(int bytes, ByteOrder order) {
+    try {
+      return new HostMemory(0, ByteBuffer.allocateDirect(bytes).order(order), () -> {});
+    } catch (OutOfMemoryError e) {
+      throw new ClactorException(
+          "no direct memory is left for " + bytes + " bytes; raise -XX:MaxDirectMemorySize",
+          e,
+          false);
+    }
   }
 
   long sharedId() {

@@ -113,7 +113,7 @@ public final class NodeActor extends PacketActor {
         new Session(
             link,
             devices,
-            new Session.Terms(false, tenant, transferWindow, maxObjects),
+            new SessionTerms(false, tenant, transferWindow, maxObjects),
             device -> {}));
     return link.actor();
   }

@@ -37,6 +37,14 @@ final class RemoteDriver implements Driver, Conversation.Listener {
     }
   }
 
+  private record RemoteProgram(List<Entry> kernels, String log, Runnable onRelease)
+      implements Built {
+    @Override
+    public void release() {
+      onRelease.run();
+    }
+  }
+
   private final Conversation conversation;
   private final DeviceInfo info;
   private final Connector.Events events;
@@ -168,15 +176,7 @@ final class RemoteDriver implements Driver, Conversation.Listener {
   @Override
   public Pinned pin(int bytes) {
     if (worker == null) {
-      try {
-        return new HostMemory(
-            0, ByteBuffer.allocateDirect(bytes).order(info.byteOrder()), () -> {});
-      } catch (OutOfMemoryError e) {
-        throw new ClactorException(
-            "no direct memory is left for " + bytes + " bytes; raise -XX:MaxDirectMemorySize",
-            e,
-            false);
-      }
+      return HostMemory.unshared(bytes, info.byteOrder());
     }
     long id = lastId.incrementAndGet();
     Wire.Reply reply =
@@ -216,23 +216,7 @@ final class RemoteDriver implements Driver, Conversation.Listener {
         program.getKernelsList().stream()
             .<Entry>map(kernel -> new StepDrafts.RemoteKernel(id, Codec.decode(kernel)))
             .toList();
-    String log = program.getLog();
-    return new Built() {
-      @Override
-      public List<Entry> kernels() {
-        return kernels;
-      }
-
-      @Override
-      public String log() {
-        return log;
-      }
-
-      @Override
-      public void release() {
-        releaseObject(id);
-      }
-    };
+    return new RemoteProgram(kernels, program.getLog(), () -> releaseObject(id));
   }
 
   @Override

@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  */
 final class Segments {
   /** The most that are sent and not acknowledged, far below what Pekko queues before it drops. */
-  static final int WINDOW = 32;
+  private static final int WINDOW = 32;
 
   private final int segmentBytes;
   private final Consumer<Wire.Segment> wire;

@@ -1,7 +1,6 @@
 package io.clactor.internal.remote;
 
 import com.google.protobuf.InvalidProtocolBufferException;
-import com.google.protobuf.UnsafeByteOperations;
 import io.clactor.Device;
 import io.clactor.DeviceListener;
 import io.clactor.DeviceState;
@@ -11,15 +10,12 @@ import io.clactor.command.Command;
 import io.clactor.command.Event;
 import io.clactor.error.ClactorException;
 import io.clactor.error.NoDeviceException;
-import io.clactor.error.OverloadedException;
 import io.clactor.internal.remote.wire.Wire;
 import io.clactor.kernel.Program;
 import io.clactor.kernel.ProgramSource;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
-import io.clactor.memory.HostData;
 import io.clactor.memory.ImageFormat;
-import io.clactor.memory.Memory;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,44 +33,21 @@ import org.jspecify.annotations.Nullable;
  * <p>A call that fails gets an error. Any other failure ends the session with its reason, because
  * the client has already sent work that counts on what failed.
  */
-final class Session implements Link.Receiver {
-  /**
-   * What a client may do.
-   *
-   * @param isWorker whether it is this process's parent and only client
-   * @param tenant the account of its work
-   */
-  record Terms(boolean isWorker, String tenant, long transferWindow, int maxObjects) {
-    static Terms ofWorker() {
-      return new Terms(true, "", 0, Integer.MAX_VALUE);
-    }
+final class Session implements Link.Receiver, StepRunner.Client {
+  private record Opened(Scope scope, Holdings holdings, StepRunner steps) {}
 
-    void checkRoom(int count, String what) {
-      if (count >= maxObjects) {
-        throw new OverloadedException(
-            "this session has " + count + " " + what, "clactor.cluster.max-session-objects");
-      }
-    }
-  }
-
-  private record Opened(Scope scope, Holdings holdings, StepCommands commands) {}
-
-  private static final int MAX_REPORTS = 4096;
   private static final int MAX_CALLS = 256;
 
   private final Link link;
   private final List<Device> devices;
-  private final Terms terms;
+  private final SessionTerms terms;
   private final Consumer<Device> onOpen;
-  private final Wire.Progress.Builder progress = Wire.Progress.newBuilder();
-  private final StepTracker steps = new StepTracker(this::report);
   private final DeviceListener listener = new Watcher();
   private @Nullable Opened opened;
-  private long carriedBytes;
   private int calls;
   private boolean ended;
 
-  Session(Link link, List<Device> devices, Terms terms, Consumer<Device> onOpen) {
+  Session(Link link, List<Device> devices, SessionTerms terms, Consumer<Device> onOpen) {
     this.link = link;
     this.devices = devices;
     this.terms = terms;
@@ -108,7 +81,8 @@ final class Session implements Link.Receiver {
     }
   }
 
-  private void later(Runnable work) {
+  @Override
+  public void later(Runnable work) {
     link.execute(() -> guarded(work));
   }
 
@@ -133,7 +107,7 @@ final class Session implements Link.Receiver {
       case ALLOCATE_IMAGE -> opened().holdings().allocate(request.getAllocateImage());
       case SLICE -> opened().holdings().slice(request.getSlice());
       case RELEASE -> opened().holdings().release(request.getRelease());
-      case STEP -> run(request.getStep());
+      case STEP -> opened().steps().run(request.getStep());
       case START, KIND_NOT_SET -> throw new ClactorException("a request is of no known kind");
     }
   }
@@ -178,7 +152,7 @@ final class Session implements Link.Receiver {
     Device device = devices.get(open.getDevice());
     Scope scope = device.scope(ScopeOptions.defaults().withTenant(terms.tenant()));
     Holdings holdings = new Holdings(scope, terms);
-    opened = new Opened(scope, holdings, new StepCommands(holdings));
+    opened = new Opened(scope, holdings, new StepRunner(this, scope, holdings, terms));
     onOpen.accept(device);
     try (DeviceBuffer<int[]> probe = scope.allocate(ElementType.INT, 1)) {
       return scope.submit(Command.fill(probe, 0));
@@ -219,129 +193,20 @@ final class Session implements Link.Receiver {
             Wire.Formats.newBuilder().addAllFormats(formats.stream().map(Codec::encode).toList()));
   }
 
-  private void run(Wire.Step step) {
-    StepCommands commands = opened().commands();
-    terms.checkRoom(steps.size(), "unfinished steps");
-    StepTracker.Pending pending = steps.begin(step);
-    switch (step.getWorkCase()) {
-      case LAUNCH -> submit(commands.launch(step.getLaunch()), pending, () -> {});
-      case COPY -> submit(commands.copy(step.getCopy()), pending, () -> {});
-      case FILL -> submit(commands.fill(step.getFill()), pending, () -> {});
-      case WRITE -> write(step.getWrite(), pending);
-      case READ -> read(step.getNumber(), step.getRead(), pending);
-      case CLEAR_IMAGE -> {
-        opened().holdings().clearImage(step.getClearImage());
-        steps.done(pending, null);
-      }
-      case MARKER -> steps.done(pending, null);
-      case WORK_NOT_SET ->
-          throw new ClactorException("step " + step.getNumber() + " is of no known kind");
-    }
-  }
-
-  private void write(Wire.Transfer transfer, StepTracker.Pending pending) {
-    if (transfer.getShared() != 0) {
-      submit(opened().commands().write(transfer, sharedBytes(transfer)), pending, () -> {});
-      return;
-    }
-    int bytes = carry(transfer.getData().size());
-    submit(
-        opened().commands().write(transfer, HostData.of(transfer.getData().toByteArray())),
-        pending,
-        () -> carriedBytes -= bytes);
-  }
-
-  private void read(long number, Wire.Transfer transfer, StepTracker.Pending pending) {
-    if (transfer.getShared() != 0) {
-      submit(opened().commands().read(transfer, sharedBytes(transfer)), pending, () -> {});
-      return;
-    }
-    byte[] data = new byte[carry(StepCommands.bytes(transfer.getExtent()))];
-    submit(
-        opened().commands().read(transfer, HostData.of(data)),
-        pending,
-        () -> {
-          carriedBytes -= data.length;
-          send(
-              Wire.Reply.newBuilder()
-                  .setData(
-                      Wire.Data.newBuilder()
-                          .setStep(number)
-                          .setData(UnsafeByteOperations.unsafeWrap(data))));
-        });
-  }
-
-  private Memory sharedBytes(Wire.Transfer transfer) {
-    long length = StepCommands.bytes(transfer.getExtent());
-    return opened()
-        .holdings()
-        .shared(transfer.getShared())
-        .slice(transfer.getSharedOffset(), length);
-  }
-
-  /** Counts bytes that travel in a message against the window. */
-  private int carry(long bytes) {
-    if (bytes > Frames.MAX_TRANSFER_BYTES) {
-      throw new ClactorException(
-          "a transfer of "
-              + bytes
-              + " bytes is over the protocol's limit of "
-              + Frames.MAX_TRANSFER_BYTES
-              + " for one step");
-    }
-    carriedBytes += bytes;
-    if (carriedBytes > terms.transferWindow()) {
-      throw new OverloadedException(
-          "unfinished transfers hold " + carriedBytes + " bytes",
-          "clactor.cluster.transfer-window");
-    }
-    return (int) bytes;
-  }
-
-  private void submit(Command command, StepTracker.Pending pending, Runnable onSuccess) {
-    opened()
-        .scope()
-        .submit(command)
-        .whenComplete(
-            (event, failure) ->
-                later(
-                    () -> {
-                      if (failure != null) {
-                        end(failure);
-                      } else {
-                        onSuccess.run();
-                        steps.done(pending, event);
-                      }
-                    }));
-  }
-
-  /** Steps that end close together share one message. */
-  private void report(Wire.Ended step) {
-    int count = progress.addEnded(step).getEndedCount();
-    if (count == 1) {
-      later(this::sendProgress);
-    } else if (count == MAX_REPORTS) {
-      sendProgress();
-    }
-  }
-
-  private void sendProgress() {
-    if (progress.getEndedCount() > 0) {
-      send(Wire.Reply.newBuilder().setProgress(progress.build()));
-      progress.clear();
-    }
-  }
-
-  private void send(Wire.Reply.Builder reply) {
+  @Override
+  public void send(Wire.Reply.Builder reply) {
     link.send(Frames.encode(List.of(reply.build())));
   }
 
-  private void end(Throwable reason) {
+  @Override
+  public void end(Throwable reason) {
     if (ended) {
       return;
     }
     ended = true;
-    sendProgress();
+    if (opened != null) {
+      opened.steps().sendProgress();
+    }
     send(Wire.Reply.newBuilder().setError(Codec.encode(reason)));
     link.close();
     if (opened != null) {
@@ -370,7 +235,8 @@ final class Session implements Link.Receiver {
 
   private void deviceWent(DeviceState state) {
     // A step that fails with the device knows the reason, so it goes first if there is one.
-    CompletableFuture.delayedExecutor(steps.size() == 0 ? 0 : 1, TimeUnit.SECONDS, this::later)
+    CompletableFuture.delayedExecutor(
+            opened().steps().isIdle() ? 0 : 1, TimeUnit.SECONDS, this::later)
         .execute(() -> broken("its device is " + state.name().toLowerCase(Locale.ROOT)));
   }
 }

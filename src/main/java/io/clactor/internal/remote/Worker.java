@@ -124,7 +124,7 @@ public final class Worker implements Link.Receiver {
                   new Session(
                       link,
                       clactor.devices(),
-                      Session.Terms.ofWorker(),
+                      SessionTerms.ofWorker(),
                       device -> link.spinFor(spin, device.info()));
               return Codec.encode(clactor.deviceInfos());
             },

@@ -7,6 +7,7 @@ import io.clactor.error.NoDeviceException;
 import io.clactor.internal.driver.Connector;
 import io.clactor.internal.driver.Driver;
 import io.clactor.internal.remote.wire.Wire;
+import io.clactor.internal.support.Threads;
 import io.clactor.platform.DeviceInfo;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -58,14 +59,8 @@ final class WorkerProcess {
   /** Starts one, without waiting for it. */
   static WorkerProcess start(Config section) {
     WorkerProcess worker = new WorkerProcess(section);
-    daemon("clactor-worker-keeper", worker::keep);
+    Threads.detach("worker-keeper", worker::keep);
     return worker;
-  }
-
-  private static void daemon(String name, Runnable work) {
-    Thread thread = new Thread(work, name);
-    thread.setDaemon(true);
-    thread.start();
   }
 
   boolean isAlive() {
@@ -125,7 +120,7 @@ final class WorkerProcess {
         server.bind(UnixDomainSocketAddress.of(address));
         Process child = WorkerCommand.of(settings.getStringList("jvm-options"), address).start();
         process.complete(child);
-        daemon("clactor-worker-link-" + child.pid(), () -> serve(server));
+        Threads.detach("worker-link-" + child.pid(), () -> serve(server));
         reason = watch(child);
       } finally {
         Worker.removeSocket(address);

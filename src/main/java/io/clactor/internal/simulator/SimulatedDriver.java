@@ -6,6 +6,7 @@ import io.clactor.error.DriverException;
 import io.clactor.internal.driver.Driver;
 import io.clactor.internal.driver.KernelInfo;
 import io.clactor.internal.driver.Operation;
+import io.clactor.internal.support.Threads;
 import io.clactor.kernel.ProgramSource;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MemoryFlag;
@@ -57,13 +58,7 @@ final class SimulatedDriver implements Driver {
   private final Script script;
   private final Map<String, KernelBody> bodies;
   private final Map<String, KernelInfo> declared;
-  private final ExecutorService engine =
-      Executors.newSingleThreadExecutor(
-          task -> {
-            Thread thread = new Thread(task, "clactor-test-device");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final ExecutorService engine = Threads.pool("test-device", 1);
   private volatile @Nullable ClactorException fault;
 
   SimulatedDriver(Script script, Map<String, KernelBody> bodies, Map<String, KernelInfo> declared) {
