@@ -33,7 +33,6 @@ final class DemoInputs {
 
   private final Path output;
   private final BiConsumer<String, Exception> problems;
-  private final Set<Path> files = new LinkedHashSet<>();
   private final Set<Path> realFiles = new HashSet<>();
   private final Set<String> stems = new HashSet<>();
 
@@ -58,6 +57,7 @@ final class DemoInputs {
               () -> Picture.generate(WIDTH, HEIGHT, seed),
               outputs(name)));
     }
+    Set<Path> files = new LinkedHashSet<>();
     for (Path path : paths) {
       for (Path file : Files.isDirectory(path) ? imagesUnder(path) : List.of(path)) {
         if (!Files.exists(file) || realFiles.add(file.toRealPath())) {

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.apache.pekko.actor.CoordinatedShutdown;
@@ -22,30 +21,32 @@ import org.apache.pekko.cluster.typed.Cluster;
 import org.apache.pekko.cluster.typed.Join;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** {@code clactor node}: serves this machine's devices to a cluster until it is stopped. */
-@CommandLine.Command(
-    name = "node",
-    description = "Serves this machine's devices to a Pekko cluster.")
+@Command(name = "node", description = "Serve this machine's devices to a Pekko cluster.")
 final class NodeCommand implements Callable<Integer> {
   private static final Pattern HOST_AND_PORT =
       Pattern.compile("([\\w.-]+|\\[[\\p{XDigit}:]+]):\\d{1,5}");
   private static final int MAX_PORT = 65535;
 
-  @Spec private @Nullable CommandSpec spec;
+  @SuppressWarnings("NullAway.Init") // Picocli sets it.
+  @Spec
+  CommandSpec spec;
 
   @Option(
       names = "--host",
       description =
           "The address to serve on: 127.0.0.1 by default. Any but loopback needs mutual TLS.")
-  private @Nullable String host;
+  @Nullable String host;
 
   @Option(names = "--port", description = "The port: 17355 by default, or 0 for a free one.")
-  private @Nullable Integer port;
+  @Nullable Integer port;
 
   @Option(
       names = "--seed",
@@ -61,8 +62,8 @@ final class NodeCommand implements Callable<Integer> {
   String systemName = DeviceCluster.SYSTEM_NAME;
 
   @Option(
-      names = "--device",
-      paramLabel = "SELECTOR",
+      names = {"-d", "--device"},
+      paramLabel = "DEVICE",
       description =
           "A device to serve, by type, index or part of its name. Repeat it for more. All by default.")
   List<String> selectors = new ArrayList<>();
@@ -71,7 +72,7 @@ final class NodeCommand implements Callable<Integer> {
       names = "--config",
       paramLabel = "FILE",
       description = "HOCON settings, such as those of TLS.")
-  private @Nullable File file;
+  @Nullable File file;
 
   @Option(
       names = "--in-process",
@@ -81,7 +82,7 @@ final class NodeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    CommandLine line = Objects.requireNonNull(spec).commandLine();
+    CommandLine line = spec.commandLine();
     ActorSystem<Void> system;
     try {
       system = DeviceCluster.startSystem(systemName, config());
@@ -102,7 +103,7 @@ final class NodeCommand implements Callable<Integer> {
     if (downed) {
       line.getErr().println("The cluster removed this node. Start it again to rejoin.");
     }
-    return downed ? 1 : 0;
+    return downed ? ExitCode.SOFTWARE : ExitCode.OK;
   }
 
   private void serve(ActorSystem<Void> system, PrintWriter out) {
