@@ -8,8 +8,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.TextFormat;
+import com.google.protobuf.UnknownFieldSet;
 import io.clactor.Device;
+import io.clactor.cluster.DeviceCluster;
 import io.clactor.cluster.Members;
+import io.clactor.cluster.RemoteDevices;
 import io.clactor.command.Command;
 import io.clactor.command.Event;
 import io.clactor.error.DeviceLostException;
@@ -287,6 +290,54 @@ class ProtocolTest extends DeviceFixture {
             exchange(client, node, Wire.Packet.newBuilder().setVersion(1).build().toByteArray())
                 .getRefusal())
         .contains("only describe and connect");
+  }
+
+  @Test
+  void aClientSkipsANodeOfAnotherVersionAndUsesTheRest() throws IOException {
+    TestKit newer = new TestKit(Adapter.toClassic(system));
+    closeLater(() -> Adapter.toClassic(system).stop(newer.getRef()));
+    system
+        .receptionist()
+        .tell(Receptionist.register(NodeActor.KEY, Adapter.<byte[]>toTyped(newer.getRef())));
+    RemoteDevices remote = closeLater(DeviceCluster.find(system));
+    Wire.Packet asked = Wire.Packet.parseFrom(newer.expectMsgClass(PATIENCE, byte[].class));
+    assertThat(asked.hasDescribe()).isTrue();
+    assertThat(asked.getVersion()).isEqualTo(Frames.VERSION);
+
+    Wire.Packet description =
+        Wire.Packet.newBuilder()
+            .setVersion(Frames.VERSION + 1)
+            .setDescription(Codec.encode(List.of(device().info())))
+            .build();
+    Wire.Packet answer = exchange(newer, newer.getLastSender(), description.toByteArray());
+    while (answer.hasDescribe()) {
+      answer = Wire.Packet.parseFrom(newer.expectMsgClass(PATIENCE, byte[].class));
+    }
+
+    assertThat(answer.getRefusal()).contains("run the same release of Clactor at both ends");
+    Members.await(remote, 1);
+  }
+
+  @Test
+  void aNodeIgnoresFieldsOfALaterRelease() throws Exception {
+    UnknownFieldSet later =
+        UnknownFieldSet.newBuilder()
+            .addField(1000, UnknownFieldSet.Field.newBuilder().addVarint(1).build())
+            .build();
+    Wire.Open.Builder open =
+        Wire.Open.newBuilder().setVersion(Frames.VERSION).setUnknownFields(later);
+    RawClient client = new RawClient();
+
+    client.link.send(
+        Frames.encode(
+            List.of(
+                Wire.Request.newBuilder()
+                    .setCall(1)
+                    .setOpen(open)
+                    .setUnknownFields(later)
+                    .build())));
+
+    assertThat(client.next(reply -> true).hasOpened()).isTrue();
   }
 
   @Test
