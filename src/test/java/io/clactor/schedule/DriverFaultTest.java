@@ -195,15 +195,27 @@ class DriverFaultTest extends DeviceFixture {
     DeviceBuffer<int[]> x = ints(8);
     submit(Command.fill(x, 0)).join();
     faults.hold();
-    CompletableFuture<Event> fill = submit(Command.fill(x, 1).withDeadline(Duration.ofMillis(700)));
-    CompletableFuture<Event> clock =
-        submit(Command.fill(ints(1), 1).after(gate(), Duration.ofMillis(720)));
-    eventually(() -> assertThat(device().status(fill).join()).isEqualTo(ExecutionStatus.RUNNING));
+    Duration deadline = Duration.ofMillis(50);
+    CompletableFuture<Event> fill;
+    do { // On a busy machine it may expire before it starts.
+      deadline = deadline.multipliedBy(2);
+      fill = submit(Command.fill(x, 1).withDeadline(deadline));
+    } while (!starts(fill));
+    CompletableFuture<Event> clock = submit(Command.marker().after(gate(), deadline));
     assertThat(fill.cancel(true)).isFalse();
     failure(clock, DeadlineException.class);
     assertThat(fill).isNotDone();
     faults.release();
     assertThat(read(x)).containsOnly(1);
+  }
+
+  /** Waits until a command runs or fails, and says whether it runs. */
+  private boolean starts(CompletableFuture<Event> command) {
+    eventually(
+        () ->
+            assertThat(device().status(command).join())
+                .isIn(ExecutionStatus.RUNNING, ExecutionStatus.FAILED));
+    return device().status(command).join() == ExecutionStatus.RUNNING;
   }
 
   @Test

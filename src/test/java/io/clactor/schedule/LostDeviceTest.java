@@ -24,6 +24,7 @@ import io.clactor.internal.driver.Operation;
 import io.clactor.kernel.Program;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
+import io.clactor.memory.MemoryFlag;
 import io.clactor.testing.Checks;
 import io.clactor.testing.DeviceFixture;
 import io.clactor.testing.Kernels;
@@ -112,9 +113,12 @@ class LostDeviceTest extends DeviceFixture {
     Faults faults = new Faults();
     Device device = ownDevice("queue { time-limit = 100ms, watchdog-interval = 5ms }", faults);
     Kernels kernels = new Kernels(device);
+    // With no zeroing ahead of it, the launch is the only command that can pass the limit.
+    DeviceBuffer<int[]> x =
+        closeLater(device.allocate(ElementType.INT, 1, MemoryFlag.UNINITIALIZED));
     faults.hold();
     DeviceLostException failure =
-        failure(device.submit(kernels.spin(ints(device, 1), 1)), DeviceLostException.class);
+        failure(device.submit(kernels.spin(x, 1)), DeviceLostException.class);
     assertThat(failure).hasMessageContaining("clactor.queue.time-limit");
     assertThat(failure.suspectKernels()).containsExactly("spin");
     assertThat(failure.mayHaveRun()).isTrue();
@@ -123,11 +127,11 @@ class LostDeviceTest extends DeviceFixture {
 
   @Test
   void waitingOnTheHostDoesNotCountAgainstTheTimeLimit() {
-    Device device = ownDevice("queue { time-limit = 500ms, watchdog-interval = 5ms }");
+    Device device = ownDevice("queue { time-limit = 1s, watchdog-interval = 5ms }");
     DeviceBuffer<int[]> x = ints(device, 1);
-    CompletableFuture<Void> late =
-        new CompletableFuture<Void>().completeOnTimeout(null, 600, TimeUnit.MILLISECONDS);
-    device.submit(Command.host(views -> late.join(), x));
+    CompletableFuture<Void> late = gate();
+    device.submit(
+        Command.host(views -> late.completeOnTimeout(null, 1200, TimeUnit.MILLISECONDS).join(), x));
     device.submit(Command.fill(x, 1).after(late));
     assertThat(device.read(x).join()).containsExactly(1);
   }

@@ -13,7 +13,6 @@ import io.clactor.command.CommandType;
 import io.clactor.command.Event;
 import io.clactor.command.HostTask;
 import io.clactor.error.CancelledException;
-import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
 import io.clactor.error.DeadlineException;
 import io.clactor.error.OverloadedException;
@@ -163,29 +162,37 @@ class RequestTest extends DeviceFixture {
 
   @Test
   void aDeadlineDropsCommandsAndFailsARequestWhoseStageNeverEnds() {
-    CompletableFuture<Void> gate = gate();
+    Command held = Command.fill(ints(1), 1).after(gate());
     CompletableFuture<CompletableFuture<Event>> command = new CompletableFuture<>();
-    CompletableFuture<Object> request =
-        device()
-            .request(
-                PLAIN.withDeadline(Duration.ofMillis(500)),
-                scope -> {
-                  command.complete(
-                      scope.submit(
-                          Command.fill(scope.allocate(ElementType.INT, 1), 1).after(gate)));
-                  return new CompletableFuture<>();
-                });
-    failure(request, DeadlineException.class);
+    // On a busy machine the deadline may pass before the function runs.
+    for (long millis = 50; !command.isDone(); millis *= 2) {
+      CompletableFuture<Object> request =
+          device()
+              .request(
+                  PLAIN.withDeadline(Duration.ofMillis(millis)),
+                  scope -> {
+                    command.complete(scope.submit(held));
+                    return new CompletableFuture<>();
+                  });
+      failure(request, DeadlineException.class);
+    }
     assertThat(failure(command.join(), DeadlineException.class).mayHaveRun()).isFalse();
   }
 
   @Test
   void aScopeClosesItselfAtItsDeadline() {
-    Scope scope = device().scope(PLAIN.withDeadline(Duration.ofMillis(500)));
-    DeviceBuffer<int[]> x = scope.allocate(ElementType.INT, 1);
-    eventually(() -> assertThat(x.isOpen()).isFalse());
-    assertThat(failure(scope.submit(Command.marker()), ClactorException.class))
-        .isInstanceOfAny(DeadlineException.class, ClosedException.class);
+    for (long millis = 50; ; millis *= 2) {
+      Scope scope = device().scope(PLAIN.withDeadline(Duration.ofMillis(millis)));
+      DeviceBuffer<int[]> x;
+      try {
+        x = scope.allocate(ElementType.INT, 1);
+      } catch (DeadlineException tooSoon) {
+        continue;
+      }
+      eventually(() -> assertThat(x.isOpen()).isFalse());
+      failure(scope.submit(Command.marker()), DeadlineException.class);
+      return;
+    }
   }
 
   @Test
