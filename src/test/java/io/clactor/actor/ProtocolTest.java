@@ -2,6 +2,7 @@ package io.clactor.actor;
 
 import static io.clactor.testing.Checks.counting;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
 import io.clactor.Device;
 import io.clactor.command.Command;
@@ -65,6 +66,17 @@ class ProtocolTest extends ActorFixture {
     assertThat(fill).isNotDone();
     gate.complete(null);
     assertThat(fill.join().type()).isEqualTo(CommandType.FILL_BUFFER);
+  }
+
+  @Test
+  void aMessageWithNobodyToReplyToCannotBeMade() {
+    DeviceBuffer<int[]> x = ints(1);
+    assertThatNullPointerException()
+        .isThrownBy(() -> DeviceMessage.allocate(ElementType.INT, 1, null))
+        .withMessage("replyTo");
+    assertThatNullPointerException()
+        .isThrownBy(() -> DeviceMessage.read(x, null))
+        .withMessage("replyTo");
   }
 
   @Test

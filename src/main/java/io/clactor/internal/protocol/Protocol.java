@@ -54,23 +54,52 @@ public final class Protocol {
   }
 
   public record Cancel(Command command, ActorRef<StatusReply<Boolean>> replyTo)
-      implements DeviceMessage {}
+      implements DeviceMessage {
+    public Cancel {
+      Objects.requireNonNull(command, "command");
+      Objects.requireNonNull(replyTo, "replyTo");
+    }
+  }
 
   public record Build(ProgramSource source, ActorRef<StatusReply<Program>> replyTo)
-      implements DeviceMessage {}
+      implements DeviceMessage {
+    public Build {
+      Objects.requireNonNull(source, "source");
+      Objects.requireNonNull(replyTo, "replyTo");
+    }
+  }
 
   public record Allocate<A>(
       ElementType<A> type,
       long length,
       @Nullable ActorRef<?> owner,
       ActorRef<StatusReply<DeviceBuffer<A>>> replyTo)
-      implements DeviceMessage {}
+      implements DeviceMessage {
+    public Allocate {
+      Objects.requireNonNull(type, "type");
+      Objects.requireNonNull(replyTo, "replyTo");
+    }
+  }
 
   public record Read<A>(DeviceBuffer<A> buffer, ActorRef<StatusReply<A>> replyTo)
-      implements DeviceMessage {}
+      implements DeviceMessage {
+    public Read {
+      Objects.requireNonNull(buffer, "buffer");
+      Objects.requireNonNull(replyTo, "replyTo");
+    }
+  }
 
   public record Release(DeviceBuffer<?> buffer, ActorRef<StatusReply<Done>> replyTo)
-      implements DeviceMessage {}
+      implements DeviceMessage {
+    public Release {
+      Objects.requireNonNull(buffer, "buffer");
+      Objects.requireNonNull(replyTo, "replyTo");
+    }
+  }
 
-  public record Stats(ActorRef<StatusReply<DeviceStats>> replyTo) implements DeviceMessage {}
+  public record Stats(ActorRef<StatusReply<DeviceStats>> replyTo) implements DeviceMessage {
+    public Stats {
+      Objects.requireNonNull(replyTo, "replyTo");
+    }
+  }
 }

@@ -7,19 +7,23 @@ import io.clactor.command.Priority;
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
+import io.clactor.error.DeadlineException;
 import io.clactor.internal.memory.Handle;
 import io.clactor.internal.memory.View;
 import io.clactor.internal.schedule.Task;
 import io.clactor.internal.schedule.Tenant;
 import io.clactor.internal.support.Quota;
+import io.clactor.internal.support.Settings;
 import io.clactor.internal.support.Threads;
 import java.lang.ref.Cleaner;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** The implementation of {@link Scope}. */
@@ -139,6 +143,19 @@ final class OwnedScope extends AbstractSubmitter implements Scope {
   private void finishIfIdle() {
     if (closed && tasks.isEmpty()) {
       finished.complete(true);
+    }
+  }
+
+  /** Drops it when the deadline passes, unless it has finished by then. */
+  void expireAfter(Duration deadline) {
+    Runnable expire =
+        () -> drop(new DeadlineException("the scope passed its deadline of " + deadline, false));
+    long nanos = Settings.nanos(deadline);
+    if (nanos == 0) {
+      expire.run();
+    } else {
+      Future<?> timer = home.station.threads.after(nanos, expire);
+      finished.thenRun(() -> timer.cancel(false));
     }
   }
 

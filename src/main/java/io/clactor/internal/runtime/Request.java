@@ -88,7 +88,7 @@ final class Request<T> {
     return request.result;
   }
 
-  static boolean isOverdue(ScopeOptions options) {
+  private static boolean isOverdue(ScopeOptions options) {
     return options.deadline().filter(deadline -> Settings.nanos(deadline) == 0).isPresent();
   }
 

@@ -13,7 +13,6 @@ import io.clactor.command.Mapping;
 import io.clactor.command.Priority;
 import io.clactor.command.QueueInfo;
 import io.clactor.error.ClactorException;
-import io.clactor.error.DeadlineException;
 import io.clactor.internal.actor.BufferSupervisor;
 import io.clactor.internal.actor.DeviceActor;
 import io.clactor.internal.driver.Connector;
@@ -42,7 +41,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -287,22 +285,7 @@ final class ScheduledDevice extends AbstractSubmitter implements Device {
   @Override
   public Scope scope(ScopeOptions options) {
     OwnedScope scope = reservations.now(station.tenants.named(options.tenant()), options);
-    options
-        .deadline()
-        .ifPresent(
-            deadline -> {
-              Runnable expire =
-                  () ->
-                      scope.drop(
-                          new DeadlineException(
-                              "the scope passed its deadline of " + deadline, false));
-              if (Request.isOverdue(options)) {
-                expire.run();
-              } else {
-                Future<?> timer = station.threads.after(Settings.nanos(deadline), expire);
-                scope.finished.thenRun(() -> timer.cancel(false));
-              }
-            });
+    options.deadline().ifPresent(scope::expireAfter);
     return scope;
   }
 

@@ -2,14 +2,8 @@ package io.clactor.internal.schedule;
 
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
-import io.clactor.error.DriverException;
-import io.clactor.internal.command.Access;
-import io.clactor.internal.command.Order;
 import io.clactor.internal.command.Work;
-import io.clactor.internal.memory.Allocation;
-import io.clactor.internal.memory.View;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,19 +20,14 @@ final class Dispatcher implements Completions.Sink {
   /** How many steps to start before looking at the device and the inbox again. */
   private static final int ROUND = 2;
 
-  /** How long the device's window stays short after tenants or priorities last competed. */
-  private static final long CONTENTION_NANOS = 1_000_000_000;
-
-  /** {@code CL_MEM_OBJECT_ALLOCATION_FAILURE} and {@code CL_OUT_OF_RESOURCES}. */
-  private static final Set<Integer> OUT_OF_MEMORY = Set.of(-4, -5);
-
   final Lanes lanes;
   final Completions completions;
   final Jobs jobs;
-  private final Station station;
+
   private final TaskGraph graph;
   private final Connection connection;
   private final Steps steps;
+  private final Preparer preparer;
   private final RangeTurns turns;
   private final ReadyQueue ready = new ReadyQueue(Task.Kind.STEP);
 
@@ -46,7 +35,7 @@ final class Dispatcher implements Completions.Sink {
   private @Nullable Task follower;
 
   Dispatcher(Station station, TaskGraph graph, Connection connection) {
-    this.station = station;
+
     this.graph = graph;
     this.connection = connection;
     this.steps = new Steps(connection);
@@ -54,6 +43,7 @@ final class Dispatcher implements Completions.Sink {
     this.lanes = new Lanes(station, connection);
     this.completions = new Completions(station, connection, lanes, this);
     this.jobs = new Jobs(station, graph, connection, ready);
+    this.preparer = new Preparer(station, graph, connection, steps, jobs.guard);
   }
 
   /** Starts some tasks, and says whether it did anything. */
@@ -83,7 +73,7 @@ final class Dispatcher implements Completions.Sink {
         Task job = jobs.next();
         if (job == null) {
           return worked;
-        } else if (prepare(job) && start(job)) {
+        } else if (preparer.prepare(job) && start(job)) {
           jobs.start(job);
         }
       } else if (task.kind == Task.Kind.STEP) {
@@ -101,7 +91,7 @@ final class Dispatcher implements Completions.Sink {
   private boolean advance(Task task) {
     long now = System.nanoTime();
     if (ready.isMixed()) {
-      graph.contended(now);
+      graph.contention.seen(now);
     }
     if (task.abortion() != null) {
       graph.check(task);
@@ -109,7 +99,7 @@ final class Dispatcher implements Completions.Sink {
     } else if ((competes(task, now) && lanes.isFullFor(task.priority))
         || (Steps.isStaged(task) && !connection.staging.hasSmall())) {
       return false;
-    } else if (!prepare(task) || turns.parks(task)) {
+    } else if (!preparer.prepare(task) || turns.parks(task)) {
       return true;
     }
     boolean brief = steps.isBrief(task);
@@ -127,106 +117,9 @@ final class Dispatcher implements Completions.Sink {
   private boolean competes(Task task, long now) {
     return switch (task.priority) {
       case LOW -> true;
-      case NORMAL -> graph.isContended(now, CONTENTION_NANOS);
+      case NORMAL -> graph.contention.isRecent(now);
       case HIGH -> ready.hasUrgentRivals();
     };
-  }
-
-  /** Gets a task its kernel and memory. If it returns false, the task is no longer ready. */
-  private boolean prepare(Task task) {
-    if (task.prepared) {
-      return true;
-    }
-    try {
-      if (!steps.findKernel(task)) {
-        awaitBuild(task);
-        return false;
-      }
-      boolean zeroing = false;
-      for (Access access : task.order.work().accesses()) {
-        if (access.resource() instanceof Allocation allocation
-            && !allocation.isPinned()
-            && access.start() < access.end()) {
-          if (allocation.block == null) {
-            connection.blocks.bind(allocation);
-          }
-          if (allocation.dirty && overwrites(task, access, allocation)) {
-            allocation.dirty = false;
-            task.zeroes = true;
-          } else {
-            zeroing |= graph.zeroBefore(task, allocation);
-          }
-        }
-      }
-      task.prepared = true;
-      if (task.kind == Task.Kind.STEP && task.kernel != null && lacksSubBuffer(task)) {
-        task.kind = Task.Kind.JOB;
-      } else if (!zeroing) {
-        return true;
-      }
-      graph.reconsider(task);
-    } catch (ClactorException e) {
-      if (!retries(task, e)) {
-        graph.failed(task, Failures.of(task.order, e, false));
-      }
-    }
-    return false;
-  }
-
-  /**
-   * If more memory may cure the error, holds the task for a second try once the pool is empty, and
-   * says so.
-   */
-  private boolean retries(Task task, ClactorException error) {
-    if (task.retried
-        || !(error instanceof DriverException refused)
-        || !OUT_OF_MEMORY.contains(refused.code())) {
-      return false;
-    }
-    task.retried = true;
-    graph.hold(task);
-    connection.blocks.empty(
-        () ->
-            station.inbox.post(
-                () -> {
-                  if (!jobs.guard.isWithdrawn()) {
-                    graph.unhold(task);
-                  }
-                }));
-    return true;
-  }
-
-  /** Whether a task is known to write all of a new buffer before anything can read it. */
-  private static boolean overwrites(Task task, Access access, Allocation allocation) {
-    return access.mode() == Access.WRITES
-        && access.end() - access.start() == allocation.bytes()
-        && (task.order.work() instanceof Work.Copy || task.order.work() instanceof Work.Fill);
-  }
-
-  private static boolean lacksSubBuffer(Task task) {
-    @Nullable Object[] args = Steps.launchOf(task).args();
-    for (int i = 0; i < args.length; i++) {
-      if (args[i] instanceof View view && Steps.lacksSubBuffer(task, i, view)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private void awaitBuild(Task task) {
-    Order order = task.order;
-    graph.hold(task);
-    connection
-        .programs
-        .adopt(Steps.launchOf(task).kernel())
-        .whenComplete(
-            (program, error) -> {
-              if (error == null) {
-                station.inbox.post(() -> graph.unhold(task));
-              } else {
-                task.abort(Failures.of(order, error, false));
-              }
-            });
   }
 
   /** Takes a task out of its caller's reach. If it returns false, the task has failed instead. */
@@ -261,7 +154,7 @@ final class Dispatcher implements Completions.Sink {
       lanes.issue(task, lane, steps.operationOf(task), next != null);
     } catch (ClactorException e) {
       steps.unstage(task, false);
-      if (retries(task, e)) {
+      if (preparer.retries(task, e)) {
         return;
       } else if (task.step != null) {
         task.phase = Task.Phase.DONE;
@@ -324,15 +217,8 @@ final class Dispatcher implements Completions.Sink {
       return;
     }
     steps.unstage(task, true);
-    countBytes(station, task.order.work());
-    graph.succeeded(task, EventRecord.of(task, lane, now, deviceNanos, times));
-  }
 
-  static void countBytes(Station station, Work work) {
-    if (work instanceof Work.Copy copy && copy.from().isOnDevice() != copy.to().isOnDevice()) {
-      (copy.to().isOnDevice() ? station.counters.bytesWritten : station.counters.bytesRead)
-          .addAndGet(copy.bytes());
-    }
+    graph.succeeded(task, EventRecord.of(task, lane, now, deviceNanos, times));
   }
 
   @Override

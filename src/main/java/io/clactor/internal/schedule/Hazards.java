@@ -169,7 +169,10 @@ final class Hazards {
                 : null;
         ledgerOf(access.resource())
             .spoil(
-                access.start(), access.end(), entered ? task : null, new Ledger.Mark(first, owner));
+                access.start(),
+                access.end(),
+                entered ? task : null,
+                new Segments.Mark(first, owner));
       }
     }
   }

@@ -258,7 +258,7 @@ final class Job {
       jobs.graph.failed(
           task, Failures.of(order, failure, touched || order.type() == CommandType.NATIVE_KERNEL));
     } else {
-      Dispatcher.countBytes(task.station, order.work());
+
       jobs.graph.succeeded(task, event());
     }
   }

@@ -142,7 +142,7 @@ final class Steps {
   }
 
   /** Whether the kernel gets a sub-buffer for an argument, if it gets the bytes in place. */
-  static boolean takesSubBuffer(Task task, int index, View view) {
+  private static boolean takesSubBuffer(Task task, int index, View view) {
     return view instanceof BufferView
         && (Work.Launch.needsSubBuffer(view, launchOf(task).kernel().parameters().get(index))
             || (task.slicesAtZero && view.byteSize() < view.allocation().bytes()));

@@ -2,7 +2,6 @@ package io.clactor.internal.schedule;
 
 import io.clactor.command.CommandType;
 import io.clactor.command.Event;
-import io.clactor.command.Priority;
 import io.clactor.error.ClactorException;
 import io.clactor.error.DeviceLostException;
 import io.clactor.error.SpoiledException;
@@ -30,24 +29,18 @@ import org.jspecify.annotations.Nullable;
  * the edges that carry data, and stays in the ledgers for readers that are yet to be submitted.
  */
 final class TaskGraph implements Ledger.Edges {
+  final Contention contention = new Contention();
+
   private final Station station;
   private final boolean tracking;
   private final Hazards hazards;
   private final MemoryQueue memory;
   private final Deque<Task> released = new ArrayDeque<>();
   private final Deque<Task> pending = new ArrayDeque<>();
-  private @Nullable Task oldest;
-  private @Nullable Task newest;
+  private final TaskList all = new TaskList();
   private @Nullable Task barrier;
   private long sequence;
   private int ghosts;
-
-  /** The priority and tenant of the newest task, and when they last differed from those before. */
-  private @Nullable Tenant lastTenant;
-
-  private Priority lastPriority = Priority.NORMAL;
-  private long mixedAt;
-  private boolean everMixed;
 
   TaskGraph(Station station, boolean tracking) {
     this.station = station;
@@ -57,18 +50,7 @@ final class TaskGraph implements Ledger.Edges {
   }
 
   boolean isEmpty() {
-    return oldest == null;
-  }
-
-  /** Whether tasks of several priorities or tenants have come within {@code nanos}. */
-  boolean isContended(long now, long nanos) {
-    return everMixed && now - mixedAt < nanos;
-  }
-
-  /** Says that tasks of several priorities or tenants are waiting now. */
-  void contended(long now) {
-    everMixed = true;
-    mixedAt = now;
+    return all.newest() == null;
   }
 
   /** Adds the next task in the order of submission. */
@@ -83,18 +65,14 @@ final class TaskGraph implements Ledger.Edges {
       retire(task);
       return;
     }
-    if (lastTenant != null && (task.tenant != lastTenant || task.priority != lastPriority)) {
-      contended(task.submittedAt);
-    }
-    lastTenant = task.tenant;
-    lastPriority = task.priority;
+    contention.submitted(task);
     task.kind = Steps.kindOf(task.order.work());
     hazards.fence(task);
-    Task previous = newest;
+    Task previous = all.newest();
     append(task);
     hazards.enter(task);
     followQueue(task, previous);
-    inherit(task);
+    contention.inherit(task, released);
     task.holds += memory.request(task) ? 0 : 1;
     check(task);
   }
@@ -142,13 +120,7 @@ final class TaskGraph implements Ledger.Edges {
     if (task.receipt != null) {
       task.sequence = ++sequence;
     }
-    task.older = newest;
-    if (newest == null) {
-      oldest = task;
-    } else {
-      newest.newer = task;
-    }
-    newest = task;
+    all.add(task);
   }
 
   @Override
@@ -186,37 +158,6 @@ final class TaskGraph implements Ledger.Edges {
       edge.met = false;
       to.unmet++;
     }
-  }
-
-  /** Raises all that a task waits for to its priority. */
-  private void inherit(Task task) {
-    if (!everMixed) {
-      return;
-    }
-    Deque<Task> raised = null;
-    for (Task next = task; next != null; next = raised == null ? null : raised.poll()) {
-      for (Task.Edge edge = next.in; edge != null; edge = edge.nextIn) {
-        raised = raise(edge.from, task.priority, raised);
-      }
-      for (Order.Gate gate : next.order.gates()) {
-        if (gate.stage() instanceof TaskFuture<?> awaited && awaited.task.station == station) {
-          raised = raise(awaited.task, task.priority, raised);
-        }
-      }
-    }
-  }
-
-  private @Nullable Deque<Task> raise(Task task, Priority priority, @Nullable Deque<Task> raised) {
-    if (task.priority.compareTo(priority) >= 0 || task.phase == Task.Phase.DONE) {
-      return raised;
-    }
-    task.priority = priority;
-    if (task.phase == Task.Phase.READY) {
-      released.add(task);
-    }
-    Deque<Task> more = raised == null ? new ArrayDeque<>() : raised;
-    more.add(task);
-    return more;
   }
 
   void mend(View view) {
@@ -329,6 +270,11 @@ final class TaskGraph implements Ledger.Edges {
 
   /** A started task has succeeded. */
   void succeeded(Task task, Event event) {
+    if (task.order.work() instanceof Work.Copy copy
+        && copy.from().isOnDevice() != copy.to().isOnDevice()) {
+      (copy.to().isOnDevice() ? station.counters.bytesWritten : station.counters.bytesRead)
+          .addAndGet(copy.bytes());
+    }
     task.release(task.order);
     task.succeed(event);
     end(task);
@@ -384,16 +330,7 @@ final class TaskGraph implements Ledger.Edges {
       edge.met = true;
       pending.add(edge.to);
     }
-    if (task.older == null) {
-      oldest = task.newer;
-    } else {
-      task.older.newer = task.newer;
-    }
-    if (task.newer == null) {
-      newest = task.older;
-    } else {
-      task.newer.older = task.older;
-    }
+    all.remove(task);
     if (barrier == task) {
       barrier = null;
     }
@@ -420,10 +357,10 @@ final class TaskGraph implements Ledger.Edges {
    * Fails every task, trusting nothing but the list of them, and returns those that had started.
    */
   List<Orphan> clear(Function<Task, ClactorException> failures) {
-    List<Task> all = tasks();
+    List<Task> tasks = all.toList();
     List<Orphan> orphans = new ArrayList<>();
     List<Order> orders = new ArrayList<>();
-    for (Task task : all) {
+    for (Task task : tasks) {
       ClactorException failure = task.abortion() != null ? task.abortion() : failures.apply(task);
       if (task.phase != Task.Phase.GHOST) {
         spoil(task, failure);
@@ -437,9 +374,10 @@ final class TaskGraph implements Ledger.Edges {
       }
       orders.add(task.order);
     }
-    all.forEach(TaskGraph::retire);
+    tasks.forEach(TaskGraph::retire);
     orders.forEach(hazards::leave);
-    oldest = newest = barrier = null;
+    all.clear();
+    barrier = null;
     released.clear();
     pending.clear();
     station.ghosts = ghosts = 0;
@@ -448,10 +386,6 @@ final class TaskGraph implements Ledger.Edges {
 
   /** The tasks, oldest first. Another thread may ask while the actor is stuck in the driver. */
   List<Task> tasks() {
-    List<Task> all = new ArrayList<>();
-    for (Task task = oldest; task != null; task = task.newer) {
-      all.add(task);
-    }
-    return all;
+    return all.toList();
   }
 }

@@ -57,10 +57,10 @@ public final class Settings {
   public final long minBackoff;
   public final long maxBackoff;
   public final long restartWait;
-  public final int completionThreads;
+  final int completionThreads;
   public final int copyThreads;
   public final int hostTaskThreads;
-  public final int buildThreads;
+  final int buildThreads;
 
   /** Reads the section, and throws {@link ConfigException} for a value that cannot work. */
   public Settings(Config section) {
