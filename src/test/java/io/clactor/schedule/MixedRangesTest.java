@@ -11,9 +11,11 @@ import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
 import io.clactor.testing.ChildJvm;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** PoCL before 6.0 aborts if one kernel runs over different ranges on more than two threads. */
 @Tag("pocl")
@@ -21,18 +23,30 @@ class MixedRangesTest {
   private static final int BUFFERS = 16;
   private static final int ROUNDS = 40;
 
-  @Test
-  void oneKernelOverManyRangesOnManyThreadsGivesTheRightCounts() throws Exception {
+  @ParameterizedTest(name = "in {0} Clactors")
+  @ValueSource(ints = {1, 2})
+  void oneKernelOverManyRangesOnManyThreadsGivesTheRightCounts(int clactors) throws Exception {
     ChildJvm.Result result =
         ChildJvm.of(MixedRangesTest.class)
             .env("POCL_MAX_PTHREAD_COUNT", "8")
             .env("CLACTOR_DEVICE", "cpu")
-            .run();
-    assertThat(result.output()).contains("total " + BUFFERS * ROUNDS);
+            .run(String.valueOf(clactors));
+    assertThat(result.output()).contains("total " + clactors * BUFFERS * ROUNDS);
     assertThat(result.exitCode()).isZero();
   }
 
   public static void main(String[] args) {
+    List<CompletableFuture<Integer>> totals =
+        Stream.generate(
+                () ->
+                    CompletableFuture.supplyAsync(
+                        MixedRangesTest::count, work -> new Thread(work).start()))
+            .limit(Integer.parseInt(args[0]))
+            .toList();
+    System.out.println("total " + totals.stream().mapToInt(CompletableFuture::join).sum());
+  }
+
+  private static int count() {
     try (Clactor clactor = Clactor.start();
         Scope scope = clactor.device().scope()) {
       Kernel count =
@@ -51,8 +65,7 @@ class MixedRangesTest {
         }
         scope.submit(Command.marker()).join();
       }
-      System.out.println(
-          "total " + buffers.stream().mapToInt(buffer -> scope.read(buffer).join()[0]).sum());
+      return buffers.stream().mapToInt(buffer -> scope.read(buffer).join()[0]).sum();
     }
   }
 }

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jocl.CL;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,11 @@ final class JoclDriver implements Driver {
     this.context = context;
     this.traits = traits;
     this.enqueuer = new Enqueuer(context, signals);
-    this.builder = new ProgramBuilder(context, cache);
+    this.builder =
+        new ProgramBuilder(
+            context,
+            cache,
+            mixesRanges() ? UnaryOperator.identity() : DistinctPrograms.of(context));
     this.loans = new Loans(context);
     this.fills =
         new FillKernel(

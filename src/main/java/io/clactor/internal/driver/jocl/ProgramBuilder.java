@@ -26,16 +26,18 @@ final class ProgramBuilder {
 
   private final Context context;
   private final ProgramCache cache;
+  private final UnaryOperator<Compilation> adjust;
   private final cl_device_id[] devices;
 
-  ProgramBuilder(Context context, ProgramCache cache) {
+  ProgramBuilder(Context context, ProgramCache cache, UnaryOperator<Compilation> adjust) {
+    this.adjust = adjust;
     this.context = context;
     this.cache = cache;
     this.devices = new cl_device_id[] {context.device()};
   }
 
   Driver.Built build(ProgramSource source) {
-    Compilation compilation = Compilation.of(source);
+    Compilation compilation = adjust.apply(Compilation.of(source));
     NativeProgram program =
         compilation.repeatable() && cache.isUsable()
             ? throughCache(compilation)
