@@ -333,6 +333,18 @@ class KernelTest extends ModelFixture {
     assertThat(read(whole.slice(0, 4))).containsExactly(2, 77, 2, 3);
   }
 
+  @Test
+  void writtenViewsOfOneStartStayOneMemoryInABufferThatHasBeenSlicedOften() {
+    DeviceBuffer<int[]> whole = intsOf(counting(0, 2200));
+    DeviceBuffer<int[]> seen = ints(1);
+    // More sub-buffers than a block keeps, so that any further slice would be a copy.
+    for (int length = 1; length <= 1030; length++) {
+      task("first_or", whole.slice(1024, length), 1, seen);
+    }
+    task("write_then_read", whole.slice(0, 4), intsOf(5), whole.slice(0, 8));
+    assertThat(read(whole.slice(0, 4))).containsExactly(5, 77, 2, 3);
+  }
+
   /** A driver may be unable to alias two unaligned slices. Then it must not pretend to. */
   @Test
   void overlappingSlicesAliasOrAreRefused() {

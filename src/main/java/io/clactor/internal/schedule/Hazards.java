@@ -69,6 +69,7 @@ final class Hazards {
         task.slicesAtZero |=
             access.start() == 0 && isPart(access) && ledgerOf(access.resource()).sliced;
       }
+      task.slicesAtZero = task.slicesAtZero && !aliasAtZero(accesses);
     }
     for (Access access : accesses) {
       if (access.resource() instanceof Allocation) {
@@ -78,6 +79,22 @@ final class Hazards {
         }
       }
     }
+  }
+
+  /** Views of different lengths from one start are one memory only if they get the whole block. */
+  private static boolean aliasAtZero(Access[] accesses) {
+    for (Access a : accesses) {
+      for (Access b : accesses) {
+        if (a.has(Access.WRITES)
+            && a.start() == 0
+            && b.start() == 0
+            && a.end() != b.end()
+            && a.resource().equals(b.resource())) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   private static boolean isPart(Access access) {
