@@ -40,7 +40,7 @@ final class DeviceHistory implements DeviceListener {
   private final Device device;
   private final int capacity;
   private final Deque<Entry> entries = new ArrayDeque<>();
-  private final long started = System.nanoTime();
+
   private long dropped;
   private long heard;
   private volatile long completedBefore;
@@ -74,11 +74,8 @@ final class DeviceHistory implements DeviceListener {
             event.profile().orElse(null));
     synchronized (this) {
       add(work);
-      // A report of an earlier command can still be on its way, and is none that catchUp awaits.
-      if (event.completedNanos() - started >= 0) {
-        heard++;
-        notifyAll();
-      }
+      heard++;
+      notifyAll();
     }
   }
 

@@ -24,7 +24,7 @@ public final class Listeners {
   private static final int MOST_REPORTS = 1 << 18;
 
   private final List<DeviceListener> all = new CopyOnWriteArrayList<>();
-  private final Queue<Consumer<DeviceListener>> reports = new ConcurrentLinkedQueue<>();
+  private final Queue<Runnable> reports = new ConcurrentLinkedQueue<>();
   private final AtomicInteger backlog = new AtomicInteger();
   private final AtomicLong dropped = new AtomicLong();
   private final AtomicLong errors = new AtomicLong();
@@ -46,7 +46,8 @@ public final class Listeners {
   /** Makes a call after those that were asked for before it. */
   public synchronized void inOrder(Consumer<DeviceListener> call) {
     if (!all.isEmpty()) {
-      last = last.thenRunAsync(() -> tell(call), threads::complete);
+      last =
+          last.thenRunAsync(() -> all.forEach(listener -> tell(listener, call)), threads::complete);
     }
   }
 
@@ -72,7 +73,16 @@ public final class Listeners {
       }
       return;
     }
-    reports.add(call);
+    // A listener that is added while this report waits must not take it for news.
+    List<DeviceListener> present = List.copyOf(all);
+    reports.add(
+        () -> {
+          for (DeviceListener listener : present) {
+            if (all.contains(listener)) {
+              tell(listener, call);
+            }
+          }
+        });
     if (backlog.getAndIncrement() == 0) {
       threads.complete(this::drain);
     }
@@ -80,19 +90,17 @@ public final class Listeners {
 
   private void drain() {
     do {
-      tell(reports.remove());
+      reports.remove().run();
     } while (backlog.decrementAndGet() > 0);
   }
 
-  private void tell(Consumer<DeviceListener> call) {
-    for (DeviceListener listener : all) {
-      try {
-        call.accept(listener);
-      } catch (RuntimeException | Error e) {
-        long count = errors.incrementAndGet();
-        if (Long.bitCount(count) == 1) {
-          LOG.warn("A DeviceListener threw; {} have so far", count, e);
-        }
+  private void tell(DeviceListener listener, Consumer<DeviceListener> call) {
+    try {
+      call.accept(listener);
+    } catch (RuntimeException | Error e) {
+      long count = errors.incrementAndGet();
+      if (Long.bitCount(count) == 1) {
+        LOG.warn("A DeviceListener threw; {} have so far", count, e);
       }
     }
   }
