@@ -10,6 +10,7 @@ import static io.clactor.testing.Checks.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.clactor.Device;
 import io.clactor.command.Command;
 import io.clactor.error.SpoiledException;
 import io.clactor.kernel.Arg;
@@ -17,8 +18,11 @@ import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
+import io.clactor.testing.Checks;
+import io.clactor.testing.Kernels;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -343,6 +347,26 @@ class KernelTest extends ModelFixture {
     }
     task("write_then_read", whole.slice(0, 4), intsOf(5), whole.slice(0, 8));
     assertThat(read(whole.slice(0, 4))).containsExactly(5, 77, 2, 3);
+  }
+
+  @Test
+  void memoryIsPooledWhileItsSlicesRepeatAndGivenUpOnceTheyDoNot() {
+    Device device = ownDevice("");
+    Kernels kernels = new Kernels(device);
+    IntUnaryOperator missesAfterSlicing =
+        slices -> {
+          try (DeviceBuffer<int[]> whole = device.allocate(ElementType.INT, 2200)) {
+            device.submit(Command.fill(whole, 1));
+            for (int length = 1; length <= slices; length++) {
+              device.submit(kernels.affine(whole.slice(1024, length), 1, 1));
+            }
+            assertThat(device.read(whole).join()[1024]).isEqualTo(1 + slices);
+          }
+          Checks.assertIdle(device);
+          return (int) device.stats().poolMisses();
+        };
+    assertThat(IntStream.of(40, 40, 0, 0, 0).map(missesAfterSlicing))
+        .containsExactly(1, 1, 1, 2, 2);
   }
 
   /** A driver may be unable to alias two unaligned slices. Then it must not pretend to. */

@@ -125,7 +125,7 @@ public final class BlockPool {
     if (!all.contains(block)) {
       return;
     }
-    if (!block.isReusable()) {
+    if (!block.recycle()) {
       discard(block);
       return;
     }

@@ -2,8 +2,10 @@ package io.clactor.internal.memory;
 
 import io.clactor.internal.driver.Driver;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,10 +14,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeviceBlock {
   /**
-   * Sub-buffers last as long as their parent, because PoCL 7.1 crashes if one goes while the parent
-   * is in use.
+   * Sub-buffers last as long as their parent, because drivers crash if they go out of order, or
+   * while the parent is in use.
    */
   private static final int MOST_SUB_BUFFERS = 1024;
+
+  /** Each sub-buffer slows the commands on its parent, so few may stay that have no use. */
+  private static final int MOST_STALE = 16;
 
   private record Range(long offset, long bytes) {}
 
@@ -28,6 +33,9 @@ public final class DeviceBlock {
 
   long idleSince;
   private final Map<Range, Driver.Block> subBuffers = new LinkedHashMap<>();
+
+  /** The ranges that its present holder has asked for. */
+  private final Set<Range> used = new HashSet<>();
 
   DeviceBlock(BlockPool pool, Driver.Block block, long capacity, BlockPool.@Nullable Shelf shelf) {
     this.pool = pool;
@@ -42,12 +50,18 @@ public final class DeviceBlock {
   }
 
   public Driver.Block subBuffer(long offset, long bytes) {
-    return subBuffers.computeIfAbsent(
-        new Range(offset, bytes), unused -> pool.driver.subBuffer(block, offset, bytes));
+    Range range = new Range(offset, bytes);
+    Driver.Block part =
+        subBuffers.computeIfAbsent(range, unused -> pool.driver.subBuffer(block, offset, bytes));
+    used.add(range);
+    return part;
   }
 
-  boolean isReusable() {
-    return shelf != null && subBuffers.size() < MOST_SUB_BUFFERS / 2;
+  /** Ends its holder's use, and says whether it is worth keeping for another. */
+  boolean recycle() {
+    int stale = subBuffers.size() - used.size();
+    used.clear();
+    return shelf != null && stale <= MOST_STALE && subBuffers.size() < MOST_SUB_BUFFERS / 2;
   }
 
   /** Returns it to its pool. No command may still use it. */

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class JoclDriver implements Driver {
   private final Context context;
   private final Traits traits;
+  private final boolean inPlace;
   private final Signals signals = new Signals();
   private final Enqueuer enqueuer;
   private final ProgramBuilder builder;
@@ -26,6 +27,7 @@ final class JoclDriver implements Driver {
   JoclDriver(Context context, Traits traits, ProgramCache cache) {
     this.context = context;
     this.traits = traits;
+    this.inPlace = traits.sharesHostMemory() && HostBacking.isUsedInPlace(context);
     this.enqueuer = new Enqueuer(context, signals);
     this.builder =
         new ProgramBuilder(
@@ -61,7 +63,11 @@ final class JoclDriver implements Driver {
 
   @Override
   public Block allocate(long bytes, Set<MemoryFlag> flags, @Nullable ByteBuffer host) {
-    return context.using(() -> NativeBlock.buffer(context, bytes, flags, host));
+    return context.using(
+        () ->
+            inPlace
+                ? NativeBlock.inPlace(context, bytes, flags, host)
+                : NativeBlock.buffer(context, bytes, flags, host));
   }
 
   @Override

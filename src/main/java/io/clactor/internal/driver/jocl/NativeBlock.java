@@ -5,6 +5,7 @@ import io.clactor.internal.driver.Driver;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MemoryFlag;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.Set;
 import org.jocl.CL;
 import org.jocl.Pointer;
@@ -21,11 +22,18 @@ final class NativeBlock implements Driver.Block {
   private final cl_mem handle;
   private final long bytes;
   private final @Nullable Shape shape;
+  private final @Nullable HostBacking backing;
 
   @SuppressWarnings("UnusedVariable") // It keeps the memory under a wrapping buffer allocated.
   private @Nullable ByteBuffer host;
 
-  private NativeBlock(cl_mem handle, long bytes, @Nullable Shape shape, @Nullable ByteBuffer host) {
+  private NativeBlock(
+      cl_mem handle,
+      long bytes,
+      @Nullable Shape shape,
+      @Nullable HostBacking backing,
+      @Nullable ByteBuffer host) {
+    this.backing = backing;
     this.bytes = bytes;
     this.handle = handle;
     this.shape = shape;
@@ -40,7 +48,18 @@ final class NativeBlock implements Driver.Block {
         Call.CREATE_BUFFER.create(cl_mem.class, context.handle(), bits, bytes, pointer),
         bytes,
         null,
+        null,
         host);
+  }
+
+  /** A buffer for a device that {@linkplain HostBacking#isUsedInPlace works on host memory}. */
+  static NativeBlock inPlace(
+      Context context, long bytes, Set<MemoryFlag> flags, @Nullable ByteBuffer host) {
+    return on(HostBacking.of(context, access(flags), bytes, host), bytes, host);
+  }
+
+  private static NativeBlock on(HostBacking backing, long bytes, @Nullable ByteBuffer host) {
+    return new NativeBlock(backing.createBuffer(bytes), bytes, null, backing, host);
   }
 
   static NativeBlock image(
@@ -79,7 +98,11 @@ final class NativeBlock implements Driver.Block {
           false);
     }
     return new NativeBlock(
-        handle, 0, new Shape(format.pixelBytes(), width, height, description.image_depth), null);
+        handle,
+        0,
+        new Shape(format.pixelBytes(), width, height, description.image_depth),
+        null,
+        null);
   }
 
   static cl_mem handleOf(Driver.Block block) {
@@ -110,6 +133,10 @@ final class NativeBlock implements Driver.Block {
   }
 
   NativeBlock part(long offset, long bytes) {
+    if (backing != null) {
+      Objects.checkFromIndexSize(offset, bytes, this.bytes);
+      return on(backing.from(offset), bytes, null);
+    }
     return new NativeBlock(
         Call.CREATE_SUB_BUFFER.create(
             cl_mem.class,
@@ -119,6 +146,7 @@ final class NativeBlock implements Driver.Block {
             new cl_buffer_region(offset, bytes)),
         bytes,
         null,
+        null,
         null);
   }
 
@@ -126,5 +154,8 @@ final class NativeBlock implements Driver.Block {
     Call.RELEASE_MEMORY.run(handle);
     Addresses.aim(handle, 0); // A later use is then an error, not a wild access.
     host = null; // A kernel remembers its last blocks, which must not keep the user's memory.
+    if (backing != null) {
+      backing.free();
+    }
   }
 }

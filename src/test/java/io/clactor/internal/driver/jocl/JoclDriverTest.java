@@ -31,12 +31,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jocl.CL;
 import org.jocl.Pointer;
+import org.jocl.cl_mem;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -135,6 +138,21 @@ class JoclDriverTest {
     open.run(new Operation.Copy(whole, 0, out, 0, 8));
     open.run(new Operation.Copy(whole, 4L * skip, out, 8, 4));
     assertThat(open.read(out, 3)).containsExactly(0, 7, 5);
+  }
+
+  @Test
+  @Tag("pocl")
+  void aPartOfABufferOnPoclIsNoSubBuffer() throws Exception {
+    Block part = open.own(driver.subBuffer(open.buffer(new int[64]), 128, 8));
+    AtomicLong offset = new AtomicLong(-1);
+    driver.lend((context, device, queue, memory) -> offset.set(offsetInParent(memory.apply(part))));
+    assertThat(offset).hasValue(0);
+  }
+
+  private static long offsetInParent(cl_mem memory) {
+    long[] offset = {-1};
+    CL.clGetMemObjectInfo(memory, CL.CL_MEM_OFFSET, Long.BYTES, Pointer.to(offset), null);
+    return offset[0];
   }
 
   @Test
