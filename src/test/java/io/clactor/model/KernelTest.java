@@ -11,8 +11,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.clactor.Device;
+import io.clactor.bench.soak.Faults;
 import io.clactor.command.Command;
 import io.clactor.error.SpoiledException;
+import io.clactor.internal.driver.Operation;
 import io.clactor.kernel.Arg;
 import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;
@@ -22,6 +24,7 @@ import io.clactor.testing.Checks;
 import io.clactor.testing.Kernels;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -355,18 +358,35 @@ class KernelTest extends ModelFixture {
     Kernels kernels = new Kernels(device);
     IntUnaryOperator missesAfterSlicing =
         slices -> {
-          try (DeviceBuffer<int[]> whole = device.allocate(ElementType.INT, 2200)) {
+          try (DeviceBuffer<int[]> whole = device.allocate(ElementType.INT, 32768)) {
             device.submit(Command.fill(whole, 1));
-            for (int length = 1; length <= slices; length++) {
-              device.submit(kernels.affine(whole.slice(1024, length), 1, 1));
+            for (int i = 1; i <= slices; i++) {
+              device.submit(kernels.affine(whole.slice(1024L * i, 1), 1, 1));
             }
-            assertThat(device.read(whole).join()[1024]).isEqualTo(1 + slices);
+            assertThat(IntStream.of(device.read(whole).join()).sum()).isEqualTo(32768 + slices);
           }
           Checks.assertIdle(device);
           return (int) device.stats().poolMisses();
         };
-    assertThat(IntStream.of(40, 40, 0, 0, 0).map(missesAfterSlicing))
+    assertThat(IntStream.of(24, 24, 0, 0, 0).map(missesAfterSlicing))
         .containsExactly(1, 1, 1, 2, 2);
+  }
+
+  @Test
+  void overlappingSlicesPastTheDriversLimitAreCopiesAndDisjointOnesAreNot() {
+    Faults faults = new Faults().withMostOverlaps(3);
+    Device device = ownDevice("", faults);
+    Kernels kernels = new Kernels(device);
+    DeviceBuffer<int[]> whole = ints(device, 4096);
+    AtomicInteger copies = new AtomicInteger();
+    faults.observe(operation -> copies.addAndGet(operation instanceof Operation.Copy ? 1 : 0));
+    for (int length = 1; length <= 6; length++) {
+      device.submit(kernels.affine(whole.slice(1024, length), 1, 1));
+    }
+    device.submit(kernels.affine(whole.slice(2048, 1), 1, 1));
+    assertThat(device.read(whole.slice(1024, 7)).join()).containsExactly(6, 5, 4, 3, 2, 1, 0);
+    assertThat(device.read(whole.slice(2048, 2)).join()).containsExactly(1, 0);
+    assertThat(copies).as("in and out for each of the last three that overlap").hasValue(6);
   }
 
   /** A driver may be unable to alias two unaligned slices. Then it must not pretend to. */

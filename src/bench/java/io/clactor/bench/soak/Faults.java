@@ -80,6 +80,7 @@ public final class Faults {
   volatile Consumer<Operation> observer = operation -> {};
   volatile boolean outOfOrderQueues = true;
   volatile boolean discrete;
+  volatile int mostOverlaps = Integer.MAX_VALUE;
   volatile boolean reopens;
   private volatile boolean reordering;
 
@@ -147,6 +148,12 @@ public final class Faults {
    */
   public Faults reordering() {
     reordering = true;
+    return this;
+  }
+
+  /** The driver wants no more than this many overlapping sub-buffers of a buffer. */
+  public Faults withMostOverlaps(int count) {
+    mostOverlaps = count;
     return this;
   }
 

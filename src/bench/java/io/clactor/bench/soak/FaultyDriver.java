@@ -70,6 +70,11 @@ final class FaultyDriver extends ForwardingDriver {
   }
 
   @Override
+  public int mostOverlappingSubBuffers() {
+    return Math.min(faults.mostOverlaps, real.mostOverlappingSubBuffers());
+  }
+
+  @Override
   public Queue createQueue(boolean outOfOrder, boolean profiling) {
     if (outOfOrder && !faults.outOfOrderQueues) {
       throw new DriverException(

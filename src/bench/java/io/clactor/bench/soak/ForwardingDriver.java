@@ -5,6 +5,7 @@ import io.clactor.kernel.ProgramSource;
 import io.clactor.memory.ImageFormat;
 import io.clactor.memory.MemoryFlag;
 import java.nio.ByteBuffer;
+import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,11 @@ abstract class ForwardingDriver implements Driver {
   public void release(Block block) {
     blocking("release");
     real.release(block);
+  }
+
+  @Override
+  public int mostOverlappingSubBuffers() {
+    return real.mostOverlappingSubBuffers();
   }
 
   @Override

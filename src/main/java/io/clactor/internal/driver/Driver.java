@@ -105,6 +105,11 @@ public interface Driver {
     return true;
   }
 
+  /** A slice that would overlap this many sub-buffers is cheaper as a copy than as one more. */
+  default int mostOverlappingSubBuffers() {
+    return Integer.MAX_VALUE;
+  }
+
   /** A queue that lives until the driver closes. Blocks. */
   Queue createQueue(boolean outOfOrder, boolean profiling);
 

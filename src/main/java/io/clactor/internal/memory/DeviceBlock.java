@@ -22,7 +22,11 @@ public final class DeviceBlock {
   /** Each sub-buffer slows the commands on its parent, so few may stay that have no use. */
   private static final int MOST_STALE = 16;
 
-  private record Range(long offset, long bytes) {}
+  private record Range(long offset, long bytes) {
+    boolean overlaps(Range other) {
+      return offset < other.offset + other.bytes && other.offset < offset + bytes;
+    }
+  }
 
   public final Driver.Block block;
   final BlockPool pool;
@@ -46,7 +50,11 @@ public final class DeviceBlock {
 
   /** Whether {@link #subBuffer} may be asked for this range. */
   public boolean hasRoomFor(long offset, long bytes) {
-    return subBuffers.size() < MOST_SUB_BUFFERS || subBuffers.containsKey(new Range(offset, bytes));
+    Range range = new Range(offset, bytes);
+    return subBuffers.containsKey(range)
+        || (subBuffers.size() < MOST_SUB_BUFFERS
+            && subBuffers.keySet().stream().filter(range::overlaps).count()
+                < pool.driver.mostOverlappingSubBuffers());
   }
 
   public Driver.Block subBuffer(long offset, long bytes) {

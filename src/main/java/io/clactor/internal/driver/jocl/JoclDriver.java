@@ -53,6 +53,12 @@ final class JoclDriver implements Driver {
     return !(traits.sharesHostMemory() && context.info().driverVersion().matches("[0-5]\\..*"));
   }
 
+  /** On NVIDIA the cost of every command on the buffer rises steeply with their number. */
+  @Override
+  public int mostOverlappingSubBuffers() {
+    return context.isNvidia() ? 64 : Integer.MAX_VALUE;
+  }
+
   @Override
   public Queue createQueue(boolean outOfOrder, boolean profiling) {
     long properties =
