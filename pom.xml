@@ -307,7 +307,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>-Xmx3g</argLine>
+          <!-- On few cores the optimizing compiler costs more than it saves. The soak runs with it. -->
+          <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseParallelGC</argLine>
           <forkCount>${forks}</forkCount>
         </configuration>
         <executions>

@@ -16,7 +16,8 @@ public final class ChildJvm {
   public record Result(int exitCode, String output) {}
 
   private final Class<?> main;
-  private final List<String> flags = new ArrayList<>(List.of("-XX:TieredStopAtLevel=1"));
+  private final List<String> flags =
+      new ArrayList<>(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
   private final Map<String, String> environment = new HashMap<>();
 
   private ChildJvm(Class<?> main) {
