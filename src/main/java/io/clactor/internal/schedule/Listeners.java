@@ -6,12 +6,12 @@ import io.clactor.command.Event;
 import io.clactor.error.ClactorException;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.support.Threads;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -23,24 +23,38 @@ public final class Listeners {
   private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
   private static final int MOST_REPORTS = 1 << 18;
 
-  private final List<DeviceListener> all = new CopyOnWriteArrayList<>();
   private final Queue<Runnable> reports = new ConcurrentLinkedQueue<>();
   private final AtomicInteger backlog = new AtomicInteger();
   private final AtomicLong dropped = new AtomicLong();
   private final AtomicLong errors = new AtomicLong();
   private final Threads threads;
+
+  /** Not the lock of {@link #inOrder}, under which an executor may run a listener. */
+  private final Object changing = new Object();
+
   private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
+
+  /** Replaced and never changed, so that a report can keep it without a copy. */
+  private volatile List<DeviceListener> all = List.of();
 
   Listeners(Threads threads) {
     this.threads = threads;
   }
 
   public void add(DeviceListener listener) {
-    all.add(Objects.requireNonNull(listener, "listener"));
+    synchronized (changing) {
+      List<DeviceListener> more = new ArrayList<>(all);
+      more.add(Objects.requireNonNull(listener, "listener"));
+      all = List.copyOf(more);
+    }
   }
 
   public void remove(DeviceListener listener) {
-    all.remove(listener);
+    synchronized (changing) {
+      List<DeviceListener> fewer = new ArrayList<>(all);
+      fewer.remove(listener);
+      all = List.copyOf(fewer);
+    }
   }
 
   /** Makes a call after those that were asked for before it. */
@@ -74,7 +88,7 @@ public final class Listeners {
       return;
     }
     // A listener that is added while this report waits must not take it for news.
-    List<DeviceListener> present = List.copyOf(all);
+    List<DeviceListener> present = all;
     reports.add(
         () -> {
           for (DeviceListener listener : present) {
