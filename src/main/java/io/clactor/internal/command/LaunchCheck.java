@@ -3,6 +3,7 @@ package io.clactor.internal.command;
 import io.clactor.internal.memory.Allocation;
 import io.clactor.internal.memory.BufferView;
 import io.clactor.internal.memory.Indirect;
+import io.clactor.internal.memory.Layout;
 import io.clactor.internal.memory.View;
 import io.clactor.internal.program.KernelRef;
 import io.clactor.kernel.Arg;
@@ -190,7 +191,7 @@ final class LaunchCheck {
     if (a.offset() == b.offset() && (a.offset() == 0 || a.byteSize() == b.byteSize())) {
       return;
     }
-    if (a.offset() < b.offset() + b.byteSize() && b.offset() < a.offset() + a.byteSize()) {
+    if (Layout.meet(a.offset(), a.byteSize(), b.offset(), b.byteSize())) {
       if (written[i] && written[j]) {
         throw new IllegalArgumentException(
             b

@@ -24,7 +24,7 @@ public final class DeviceBlock {
 
   private record Range(long offset, long bytes) {
     boolean overlaps(Range other) {
-      return offset < other.offset + other.bytes && other.offset < offset + bytes;
+      return Layout.meet(offset, bytes, other.offset, other.bytes);
     }
   }
 
@@ -52,9 +52,13 @@ public final class DeviceBlock {
   public boolean hasRoomFor(long offset, long bytes) {
     Range range = new Range(offset, bytes);
     return subBuffers.containsKey(range)
-        || (subBuffers.size() < MOST_SUB_BUFFERS
-            && subBuffers.keySet().stream().filter(range::overlaps).count()
-                < pool.driver.mostOverlappingSubBuffers());
+        || (subBuffers.size() < MOST_SUB_BUFFERS && !overlapsTooMany(range));
+  }
+
+  private boolean overlapsTooMany(Range range) {
+    int most = pool.driver.mostOverlappingSubBuffers();
+    return subBuffers.size() >= most
+        && subBuffers.keySet().stream().filter(range::overlaps).count() >= most;
   }
 
   public Driver.Block subBuffer(long offset, long bytes) {

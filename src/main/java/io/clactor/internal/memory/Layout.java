@@ -38,7 +38,8 @@ public record Layout(
             && meet(offset / slicePitch, slices, other.offset / slicePitch, other.slices));
   }
 
-  private static boolean meet(long a, long aLength, long b, long bLength) {
+  /** Whether two ranges, each a start and a length, overlap. */
+  public static boolean meet(long a, long aLength, long b, long bLength) {
     return a < b + bLength && b < a + aLength;
   }
 

@@ -80,9 +80,7 @@ final class Steps {
     Layout from = copy.from().layout();
     Layout to = copy.to().layout();
     return copy.from().allocation() == copy.to().allocation()
-        && (!copy.from().isLinear()
-            || !copy.to().isLinear()
-            || (from.offset() < to.end() && to.offset() < from.end()));
+        && (!copy.from().isLinear() || !copy.to().isLinear() || from.overlaps(to));
   }
 
   /** Whether a transfer needs no staging, because the device can reach the host's side. */
