@@ -193,7 +193,10 @@ class LostDeviceTest extends DeviceFixture {
             failure(device.submit(Command.fill(ints(device, 1), 1)), DeviceLostException.class)
                 .mayHaveRun())
         .isFalse();
-    failure(device.build(Kernels.SOURCE), DeviceLostException.class);
+    eventually(
+        () ->
+            assertThat(failure(device.build(Kernels.SOURCE), DeviceLostException.class))
+                .hasMessageContainingAll("clactor.restart.wait", "CL_DEVICE_NOT_AVAILABLE"));
     faults.failOpens(0);
     eventually(() -> assertThat(device.state()).isEqualTo(DeviceState.READY));
     assertThat(device.read(ints(device, 1)).join()).containsExactly(0);
@@ -211,6 +214,28 @@ class LostDeviceTest extends DeviceFixture {
     assertThat(failure(build, DeviceLostException.class))
         .hasMessageContaining("CL_DEVICE_NOT_AVAILABLE");
     assertThat(device.state()).isEqualTo(DeviceState.LOST);
+  }
+
+  @Test
+  void aCommandOnALostBufferSaysWhyWhetherItCameBeforeOrAfterTheLoss() {
+    Faults faults = new Faults().reopening();
+    Device device = ownDevice("", faults);
+    DeviceBuffer<int[]> x = ints(device, 1);
+    Kernels kernels = new Kernels(device);
+    CompletableFuture<Void> returns = gate();
+    holdActor(device, faults, kernels.iota(x, 0), returns);
+
+    // The actor hears of a loss before it takes more commands.
+    CompletableFuture<int[]> before = device.read(x);
+    faults.events().lost("the cable was pulled");
+    returns.complete(null);
+    DeviceLostException early = failure(before, DeviceLostException.class);
+    DeviceLostException late = failure(device.read(x), DeviceLostException.class);
+
+    assertThat(early.getMessage())
+        .contains("must be allocated again", "the cable was pulled")
+        .isEqualTo(late.getMessage());
+    assertThat(early.mayHaveRun()).isFalse();
   }
 
   @Test
@@ -271,21 +296,15 @@ class LostDeviceTest extends DeviceFixture {
     Faults faults = new Faults();
     Clactor clactor = faults.start(Checks.settings("shutdown-timeout = 10ms"));
     Device device = clactor.device();
-    CompletableFuture<Void> entered = gate();
-    CompletableFuture<Void> returns = gate();
-    faults.observe(
-        operation -> {
-          entered.complete(null);
-          returns.join();
-        });
-    CompletableFuture<Event> stuck = device.submit(Command.fill(ints(device, 1), 1));
-    entered.join();
+    CompletableFuture<Event> stuck =
+        holdActor(device, faults, Command.fill(ints(device, 1), 1), gate());
     CompletableFuture<int[]> behind = device.read(ints(device, 1));
 
     CompletableFuture<Void> closed = clactor.closeAsync();
     assertThat(failure(stuck, ClosedException.class).mayHaveRun()).isTrue();
     assertThat(failure(behind, ClosedException.class).mayHaveRun()).isFalse();
     assertThat(closed).succeedsWithin(Duration.ofSeconds(10));
+    eventually(() -> assertThat(faults.closedConnectors()).isEqualTo(clactor.devices().size()));
   }
 
   @Test

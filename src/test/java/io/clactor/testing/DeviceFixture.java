@@ -6,8 +6,11 @@ import com.typesafe.config.Config;
 import io.clactor.Clactor;
 import io.clactor.Device;
 import io.clactor.bench.soak.Faults;
+import io.clactor.command.Command;
+import io.clactor.command.Event;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterAll;
@@ -79,6 +82,20 @@ public abstract class DeviceFixture implements Fixture {
   /** The device of {@link #openOwn(String, Faults)}. */
   public final Device ownDevice(String settings, Faults faults) {
     return openOwn(settings, faults).device();
+  }
+
+  /** Keeps the device's actor inside the driver, on {@code command}, until {@code returns}. */
+  public final CompletableFuture<Event> holdActor(
+      Device device, Faults faults, Command command, CompletableFuture<Void> returns) {
+    CompletableFuture<Void> entered = gate();
+    faults.observe(
+        operation -> {
+          entered.complete(null);
+          returns.join();
+        });
+    CompletableFuture<Event> held = device.submit(command);
+    entered.join();
+    return held;
   }
 
   /** Checks a device for leaks after this test, and then closes it. */

@@ -82,6 +82,7 @@ public final class Faults {
   volatile boolean discrete;
   volatile int mostOverlaps = Integer.MAX_VALUE;
   volatile boolean reopens;
+  private final AtomicInteger closedConnectors = new AtomicInteger();
   private volatile boolean reordering;
 
   /** Matches the launches of one kernel. */
@@ -128,7 +129,18 @@ public final class Faults {
       public boolean reopens() {
         return reopens;
       }
+
+      @Override
+      public void close() {
+        real.close();
+        closedConnectors.incrementAndGet();
+      }
     };
+  }
+
+  /** How often a wrapped connector has been closed. */
+  public int closedConnectors() {
+    return closedConnectors.get();
   }
 
   /** Before opening: the device has no out-of-order queues. */

@@ -28,6 +28,9 @@ public interface Connector {
     return false;
   }
 
-  /** Frees what it holds, once, after its last driver is closed or if none was opened. Blocks. */
+  /**
+   * Frees what it holds, once: after its last driver is closed, if none was opened, or while a call
+   * to that driver is stuck. Blocks.
+   */
   default void close() {}
 }

@@ -1,6 +1,5 @@
 package io.clactor.internal.memory;
 
-import io.clactor.error.DeviceLostException;
 import io.clactor.internal.driver.Driver;
 import io.clactor.internal.support.Quota;
 import io.clactor.memory.ImageFormat;
@@ -113,7 +112,7 @@ public final class Allocation {
   }
 
   /** How its device was lost, or null. */
-  public @Nullable DeviceLostException loss() {
+  public @Nullable Loss loss() {
     return epoch.loss;
   }
 

@@ -1,6 +1,5 @@
 package io.clactor.internal.memory;
 
-import io.clactor.error.DeviceLostException;
 import io.clactor.internal.support.Counters;
 import io.clactor.internal.support.Quota;
 import io.clactor.internal.support.Settings;
@@ -37,7 +36,7 @@ public final class Heap {
 
   /** The time between two losses of the device. */
   public static final class Epoch {
-    volatile @Nullable DeviceLostException loss;
+    volatile @Nullable Loss loss;
   }
 
   private static final Set<MemoryFlag> PLAIN = Flags.of(new MemoryFlag[0], null);
@@ -167,7 +166,7 @@ public final class Heap {
   }
 
   /** Invalidates every buffer there is. Later ones are valid if the device {@code comesBack}. */
-  public void lose(DeviceLostException loss, boolean comesBack) {
+  public void lose(Loss loss, boolean comesBack) {
     Epoch lost = epoch;
     if (comesBack) {
       epoch = new Epoch();

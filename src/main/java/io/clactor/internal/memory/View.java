@@ -2,7 +2,6 @@ package io.clactor.internal.memory;
 
 import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
-import io.clactor.error.DeviceLostException;
 import io.clactor.memory.ElementType;
 import io.clactor.memory.Memory;
 import java.util.Objects;
@@ -72,13 +71,9 @@ public abstract class View implements Memory {
 
   /** Why {@code user} cannot use this view, which is not open. */
   public final ClactorException notOpen(String user) {
-    DeviceLostException loss = allocation().loss();
+    Loss loss = allocation().loss();
     if (loss != null && !closed && handle.isOpen()) {
-      return new DeviceLostException(
-          user + " uses " + this + ", which was lost with its device; allocate it again",
-          loss.suspectKernels(),
-          loss,
-          false);
+      return loss.refuse(user, this);
     }
     return new ClosedException(
         user

@@ -6,6 +6,7 @@ import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
 import io.clactor.error.DeviceLostException;
 import io.clactor.internal.driver.Connector;
+import io.clactor.internal.memory.Loss;
 import io.clactor.internal.support.Threads;
 import java.time.Duration;
 import java.util.List;
@@ -39,6 +40,7 @@ public final class Lifecycle {
   private final Rescue rescue;
   private final AtomicBoolean used = new AtomicBoolean();
   private final AtomicBoolean closing = new AtomicBoolean();
+  private final AtomicBoolean connectorOpen = new AtomicBoolean(true);
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
   private volatile DeviceState state = DeviceState.STARTING;
   private volatile CompletableFuture<Connection> awaited = new CompletableFuture<>();
@@ -121,14 +123,7 @@ public final class Lifecycle {
                 station.inbox.post(
                     () -> {
                       if (!pending.isDone() && !ended) {
-                        DeviceLostException failure =
-                            new DeviceLostException(
-                                station.name()
-                                    + " was not back within clactor.restart.wait, "
-                                    + Duration.ofNanos(station.settings.restartWait),
-                                List.of(),
-                                opener.lastFailure(),
-                                false);
+                        DeviceLostException failure = stillAway();
                         graph.clear(task -> failure);
                         awaited = new CompletableFuture<>();
                         limitOutage(awaited);
@@ -136,6 +131,20 @@ public final class Lifecycle {
                       }
                     }));
     pending.whenComplete((opened, error) -> timer.cancel(false));
+  }
+
+  private DeviceLostException stillAway() {
+    Throwable cause = opener.lastFailure();
+    return new DeviceLostException(
+        station.name()
+            + " was not back within clactor.restart.wait, "
+            + Duration.ofNanos(station.settings.restartWait)
+            + (cause == null
+                ? ""
+                : "; the last try to open it failed: " + Failures.wrap(cause, false).getMessage()),
+        List.of(),
+        cause,
+        false);
   }
 
   /** Fails all that is unconfirmed and invalidates the buffers. */
@@ -163,7 +172,7 @@ public final class Lifecycle {
     } else if (!closing.get()) {
       admission.shut(() -> new DeviceLostException(reason, loss.suspectKernels(), loss, false));
     }
-    station.heap.lose(loss, comesBack);
+    station.heap.lose(new Loss(reason, loss), comesBack);
     enter(comesBack ? DeviceState.RESTARTING : DeviceState.LOST);
     pending.completeExceptionally(loss);
     if (!comesBack) {
@@ -274,6 +283,7 @@ public final class Lifecycle {
                     started ->
                         new ClosedException(
                             station.name() + " was closed while its driver was stuck", started));
+                Threads.detach("close", this::closeConnector);
                 finishClosing();
               });
       closed.thenRun(() -> List.of(force, giveUp).forEach(timer -> timer.cancel(false)));
@@ -328,13 +338,24 @@ public final class Lifecycle {
             } else {
               remains.abandon(old);
             }
-            connector.close();
           } catch (RuntimeException e) {
             LOG.warn("Closing {} failed", station.name(), e);
           } finally {
+            closeConnector();
             finishClosing();
           }
         });
+  }
+
+  /** Ends the worker or the link behind the device, which may be all that frees a stuck driver. */
+  private void closeConnector() {
+    try {
+      if (connectorOpen.getAndSet(false)) {
+        connector.close();
+      }
+    } catch (RuntimeException e) {
+      LOG.warn("Closing {} failed", station.name(), e);
+    }
   }
 
   private void finishClosing() {
@@ -357,7 +378,7 @@ public final class Lifecycle {
     boolean comesBack = connector.reopens() && !closing.get();
     if (!comesBack && !closing.get()) {
       admission.shut(() -> loss.apply(false));
-      station.heap.lose(loss.apply(false), false);
+      station.heap.lose(new Loss(reason, loss.apply(false)), false);
     }
     enter(comesBack ? DeviceState.RESTARTING : DeviceState.LOST);
     failWithoutActor(loss);

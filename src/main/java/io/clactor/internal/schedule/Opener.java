@@ -45,7 +45,7 @@ final class Opener {
     return opening;
   }
 
-  /** Why an attempt last failed, if any has. */
+  /** Why an attempt last failed, if any has since the device was last open. */
   @Nullable Throwable lastFailure() {
     return lastFailure;
   }
@@ -136,6 +136,7 @@ final class Opener {
       return;
     }
     opening = false;
+    lastFailure = null;
     backoff = station.settings.minBackoff;
     onOpen.accept(opened);
   }

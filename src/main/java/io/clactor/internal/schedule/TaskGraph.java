@@ -3,7 +3,6 @@ package io.clactor.internal.schedule;
 import io.clactor.command.CommandType;
 import io.clactor.command.Event;
 import io.clactor.error.ClactorException;
-import io.clactor.error.DeviceLostException;
 import io.clactor.error.SpoiledException;
 import io.clactor.internal.command.Access;
 import io.clactor.internal.command.Order;
@@ -80,12 +79,7 @@ final class TaskGraph implements Ledger.Edges {
   private @Nullable ClactorException obstacle(Task task) {
     for (Access access : task.order.work().accesses()) {
       if (access.source() instanceof View view && view.allocation().loss() != null) {
-        DeviceLostException loss = Objects.requireNonNull(view.allocation().loss());
-        return new DeviceLostException(
-            task.order + " did not run: " + view + " was lost with its device",
-            loss.suspectKernels(),
-            loss,
-            false);
+        return Objects.requireNonNull(view.allocation().loss()).refuse(task.order.toString(), view);
       }
     }
     ClactorException first = hazards.spoiler(task);
