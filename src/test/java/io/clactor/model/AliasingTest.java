@@ -3,6 +3,8 @@ package io.clactor.model;
 import static io.clactor.testing.Checks.counting;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.clactor.Device;
+import io.clactor.bench.soak.Faults;
 import io.clactor.command.Command;
 import io.clactor.kernel.Kernel;
 import io.clactor.kernel.NDRange;
@@ -47,13 +49,25 @@ class AliasingTest extends ModelFixture {
   @ParameterizedTest(name = "after {0} other slices")
   @ValueSource(ints = {0, 1030})
   void threeViewsOfOneBufferEqualTheModel(int earlierSlices) {
-    Kernel stir = device().build(SOURCE).join().kernel("stir");
-    int[] model = counting(0, LENGTH);
-    DeviceBuffer<int[]> whole = intsOf(model.clone());
+    DeviceBuffer<int[]> whole = intsOf(counting(0, LENGTH));
     for (int length = 1; length <= earlierSlices; length++) {
       task("first_or", whole.slice(1024, length), 1, ints(1));
     }
-    Random random = new Random(earlierSlices);
+    compare(device(), whole, new Random(earlierSlices));
+  }
+
+  @ParameterizedTest(name = "at most {0}")
+  @ValueSource(ints = {1, 3, 8})
+  void theyDoSoWhereTheDriverLimitsOverlappingSubBuffers(int most) {
+    Device device = ownDevice("", new Faults().withMostOverlaps(most));
+    DeviceBuffer<int[]> whole = ints(device, LENGTH);
+    device.submit(Command.write(whole, counting(0, LENGTH)));
+    compare(device, whole, new Random(most));
+  }
+
+  private static void compare(Device device, DeviceBuffer<int[]> whole, Random random) {
+    Kernel stir = device.build(SOURCE).join().kernel("stir");
+    int[] model = counting(0, LENGTH);
     for (int launch = 1; launch <= LAUNCHES; launch++) {
       Range a = Range.of(random);
       Range b =
@@ -62,7 +76,7 @@ class AliasingTest extends ModelFixture {
               .findFirst()
               .orElseThrow();
       Range c = Range.of(random);
-      submit(
+      device.submit(
           Command.launch(
               stir,
               NDRange.of(1),
@@ -74,7 +88,7 @@ class AliasingTest extends ModelFixture {
               c.length));
       stir(model, a, b, c);
       if (launch % 4 == 0) {
-        assertThat(read(whole))
+        assertThat(device.read(whole).join())
             .as("by launch %d, on %s, %s and %s", launch, a, b, c)
             .isEqualTo(model);
       }

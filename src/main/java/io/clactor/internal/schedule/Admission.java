@@ -13,6 +13,7 @@ import io.clactor.internal.support.Quota;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -22,17 +23,23 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The one step, on the caller's thread, that gives commands their place in the order, holds their
- * memory and charges their permits. Commands that it refuses still take their place, to spoil there
- * what they would have written.
+ * memory and charges their permits. Commands that it refuses spoil, at their place, what they would
+ * have written.
  */
 public final class Admission {
 
+  /** The limit on commands that have failed and still hold a place is never less than this. */
+  private static final int FEWEST_GHOSTS = 1024;
+
   private final Station station;
-  private final Object order = new Object();
+  private final Backlog order;
+  private final long mostGhosts;
   private volatile @Nullable Supplier<ClactorException> shut;
 
   Admission(Station station) {
     this.station = station;
+    this.order = station.inbox.submitted;
+    this.mostGhosts = Math.max(FEWEST_GHOSTS, station.settings.pendingCommands);
   }
 
   /** Refuses all later work. When it returns, all admitted work is in the inbox. */
@@ -74,12 +81,10 @@ public final class Admission {
         return false;
       }
       for (Task task : tasks) {
-        if (failure != null) {
-          task.release(task.order);
-          task.abortQuietly(failure);
-        }
-        if (shut == null) {
-          station.inbox.submitted.add(task);
+        if (failure == null) {
+          order.add(task);
+        } else {
+          refuse(task, failure);
         }
       }
     }
@@ -91,6 +96,15 @@ public final class Admission {
       account.admitted(tasks[i]);
     }
     return true;
+  }
+
+  private void refuse(Task task, ClactorException failure) {
+    task.release(task.order);
+    task.abortQuietly(failure);
+    if (shut == null) {
+      order.spoil(task, Objects.requireNonNull(task.abortion()));
+    }
+    task.order = Task.BLANK;
   }
 
   private @Nullable ClactorException hold(Task[] tasks) {
@@ -130,9 +144,17 @@ public final class Admission {
   }
 
   private @Nullable ClactorException charge(Account account, Task[] tasks) {
-    if (station.ghosts > station.settings.pendingCommands && station.ghosts > 1024) {
+    if (station.ghosts > mostGhosts) {
       return new OverloadedException(
           station.ghosts + " cancelled or failed commands still wait behind others",
+          "clactor.limits.pending-commands");
+    } else if (order.exceeds(station.settings.pendingCommands + mostGhosts)) {
+      return new OverloadedException(
+          "over "
+              + mostGhosts
+              + " cancelled or expired commands wait for the actor of "
+              + station.name()
+              + ", which may be stuck in its driver",
           "clactor.limits.pending-commands");
     }
     long temporary =

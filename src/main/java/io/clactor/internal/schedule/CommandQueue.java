@@ -118,8 +118,7 @@ public final class CommandQueue {
       if (next instanceof Task task) {
         graph.submit(task);
       } else {
-        graph.drain();
-        graph.mend(((Inbox.Mended) next).view());
+        graph.apply((MarkChanges) next);
       }
     }
     return taken > 0;

@@ -5,14 +5,9 @@ import io.clactor.internal.command.Access;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.command.Work;
 import io.clactor.internal.memory.Allocation;
-import io.clactor.internal.memory.Heap;
 import io.clactor.internal.memory.HostRange;
-import io.clactor.internal.memory.View;
 import java.lang.ref.WeakReference;
-import java.nio.file.Path;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.WeakHashMap;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,31 +20,24 @@ final class Hazards {
   private static final int SUB_READ = 4;
   private static final int SUB_WRITE = 8;
 
-  /** How many idle files are remembered as spoiled. */
-  private static final int MOST_FILES = 4096;
-
-  /** All direct buffers share one ledger, so it may keep more marks than one buffer's. */
-  private static final int MOST_DIRECT_MARKS = 4096;
-
-  private final Heap heap;
   private final int mostMarks;
   private final Ledger.Edges edges;
 
-  /** Arrays hash by identity, and are weak keys so that a mark keeps none alive. */
-  private final Map<Object, Ledger> arrays = new WeakHashMap<>();
-
-  private final Map<Object, Ledger> files = new LinkedHashMap<>();
+  /** The ledgers of host memory. An allocation carries its own. */
+  private final RecordTable<Ledger> onHost;
 
   Hazards(Station station, Ledger.Edges edges) {
-    this.heap = station.heap;
+
     this.mostMarks = station.settings.spoiledRanges;
     this.edges = edges;
+    this.onHost = new RecordTable<>(mostMarks, marks -> new Ledger(edges, true, marks));
   }
 
   /** The first failure that spoiled what a task would read. */
   @Nullable ClactorException spoiler(Task task) {
     for (Access access : task.order.work().accesses()) {
-      Ledger ledger = access.has(Access.READS) && counts(access) ? find(access.resource()) : null;
+      Ledger ledger =
+          access.has(Access.READS) && counts(task, access) ? find(access.resource()) : null;
       ClactorException cause = ledger == null ? null : ledger.spoiler(access.start(), access.end());
       if (cause != null) {
         return cause;
@@ -164,7 +152,7 @@ final class Hazards {
       if (ledger != null) {
         ledger.leave();
         if (ledger.isBlank() && !(access.resource() instanceof Allocation)) {
-          mapOf(access.resource()).remove(access.resource());
+          onHost.remove(access.resource());
         }
       }
     }
@@ -175,29 +163,32 @@ final class Hazards {
    * one overwrites.
    */
   void spoil(Task task, boolean entered, ClactorException failure) {
+    forSpoiled(
+        task,
+        entered,
+        failure,
+        (access, mark) ->
+            ledgerOf(access.resource())
+                .spoil(access.start(), access.end(), entered ? task : null, mark));
+  }
+
+  /** Gives each access that a task's failure spoils, with its mark. Any thread may call it. */
+  static void forSpoiled(
+      Task task,
+      boolean entered,
+      ClactorException failure,
+      BiConsumer<Access, Segments.Mark> action) {
     ClactorException first = Failures.firstOf(failure);
     for (Access access : task.order.work().accesses()) {
       if (access.has(Access.WRITES)
-          && counts(access)
+          && counts(task, access)
           && !(task.order.work() instanceof Work.Nothing && !entered)) {
         WeakReference<Object> owner =
             access.resource() == HostRange.Space.DIRECT
                 ? new WeakReference<>(((HostRange) access.source()).given())
                 : null;
-        ledgerOf(access.resource())
-            .spoil(
-                access.start(),
-                access.end(),
-                entered ? task : null,
-                new Segments.Mark(first, owner));
+        action.accept(access, new Segments.Mark(first, owner));
       }
-    }
-  }
-
-  void mend(View view) {
-    Ledger ledger = find(view.allocation());
-    if (ledger != null) {
-      ledger.mend(view.offset(), view.offset() + view.byteSize());
     }
   }
 
@@ -205,42 +196,28 @@ final class Hazards {
    * Whether an access can spoil or be spoiled here. Another device's buffer belongs to another
    * actor.
    */
-  private boolean counts(Access access) {
+  private static boolean counts(Task task, Access access) {
     return access.start() < access.end()
         && !access.has(Access.ORDER_ONLY)
-        && !(access.resource() instanceof Allocation allocation && allocation.heap() != heap);
-  }
-
-  private Map<Object, Ledger> mapOf(Object resource) {
-    return resource instanceof Path ? files : arrays;
+        && !(access.resource() instanceof Allocation allocation
+            && allocation.heap() != task.station.heap);
   }
 
   private @Nullable Ledger find(Object resource) {
     return resource instanceof Allocation allocation
         ? (Ledger) allocation.ledger
-        : mapOf(resource).get(resource);
+        : onHost.find(resource);
   }
 
   Ledger ledgerOf(Object resource) {
-    Ledger ledger = find(resource);
-    if (ledger != null) {
-      return ledger;
+    if (!(resource instanceof Allocation allocation)) {
+      return onHost.of(resource);
     }
-    if (resource instanceof Allocation allocation) {
+    Ledger ledger = (Ledger) allocation.ledger;
+    if (ledger == null) {
       ledger = new Ledger(edges, allocation.isPinned(), mostMarks);
       allocation.ledger = ledger;
-      return ledger;
     }
-    if (resource instanceof Path && files.size() >= MOST_FILES) {
-      files.entrySet().stream()
-          .filter(file -> file.getValue().users == 0)
-          .findFirst()
-          .map(Map.Entry::getKey)
-          .ifPresent(files::remove);
-    }
-    ledger =
-        new Ledger(edges, true, resource == HostRange.Space.DIRECT ? MOST_DIRECT_MARKS : mostMarks);
-    mapOf(resource).put(resource, ledger);
     return ledger;
   }
 }

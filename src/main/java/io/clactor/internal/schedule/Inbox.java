@@ -1,6 +1,5 @@
 package io.clactor.internal.schedule;
 
-import io.clactor.internal.memory.View;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,11 +15,7 @@ public final class Inbox {
   private static final int AWAKE = 1;
   private static final int PARKED = 2;
 
-  /** Pinned memory that the user has overwritten. */
-  record Mended(View view) {}
-
-  /** Submitted tasks and {@link Mended} ranges, in the device's order. */
-  final Queue<Object> submitted = new ConcurrentLinkedQueue<>();
+  final Backlog submitted;
 
   /** Steps to run on the actor, and tasks that were aborted or whose gates opened. */
   final Queue<Object> notices = new ConcurrentLinkedQueue<>();
@@ -28,6 +23,10 @@ public final class Inbox {
   private final AtomicInteger state = new AtomicInteger(ASLEEP);
   private volatile Runnable alarm = () -> {};
   private volatile @Nullable Thread parked;
+
+  Inbox(int mostMarks) {
+    this.submitted = new Backlog(mostMarks);
+  }
 
   /** Sets how to send the actor its wake-up message. */
   public void wakeWith(Runnable send) {

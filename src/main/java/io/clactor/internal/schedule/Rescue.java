@@ -23,10 +23,10 @@ final class Rescue {
 
   /** Fails every task. {@code failure} is told whether the task has started. */
   void failAll(Function<Boolean, ? extends ClactorException> failure) {
-    List<Object> all = new ArrayList<>(graph.tasks());
-    all.addAll(station.inbox.submitted);
-    for (Object entry : all) {
-      if (entry instanceof Task task && !task.abort(failure.apply(false))) {
+    List<Task> all = new ArrayList<>(graph.tasks());
+    all.addAll(station.inbox.submitted.tasks());
+    for (Task task : all) {
+      if (!task.abort(failure.apply(false))) {
         task.fail(task.order, failure.apply(true));
       }
     }
@@ -47,11 +47,7 @@ final class Rescue {
         station.settings.restartWait,
         () -> {
           if (!back.get()) {
-            for (Object entry : station.inbox.submitted) {
-              if (entry instanceof Task task) {
-                task.abort(failure);
-              }
-            }
+            station.inbox.submitted.tasks().forEach(task -> task.abort(failure));
             failSubmittedLater(failure, back);
           }
         });

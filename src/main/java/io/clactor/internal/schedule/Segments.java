@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Who last wrote and who has since read each range of one piece of memory, and which ranges are
- * spoiled, as of the newest submission. Only the actor calls it.
+ * spoiled, as of the newest submission. One thread at a time calls it.
  *
  * <p>Finishing a task costs nothing here. Entries of finished tasks are swept out when the memory
  * falls idle or their number has doubled.
@@ -97,17 +97,22 @@ abstract class Segments {
    * null.
    */
   void spoil(long start, long end, @Nullable Task writer, Mark mark) {
+    mark(start, end, writer, mark);
+    if (users == 0) {
+      sweep();
+    } else {
+      sweepIfGrown();
+    }
+  }
+
+  /** As {@link #spoil}, for a caller that sweeps. */
+  final void mark(long start, long end, @Nullable Task writer, Mark mark) {
     marked = true;
     for (Segment segment : writer == null ? carve(start, end, null) : overlapping(start, end)) {
       if ((writer == null || segment.writer == writer)
           && (segment.mark == null || !segment.mark.holds())) {
         segment.mark = mark;
       }
-    }
-    if (users == 0) {
-      sweep();
-    } else {
-      sweepIfGrown();
     }
   }
 

@@ -29,7 +29,7 @@ public final class Station {
   public final Settings settings;
   public final Threads threads;
   public final Counters counters = new Counters();
-  public final Inbox inbox = new Inbox();
+  public final Inbox inbox;
   public final QueueInfo queue;
   public final Listeners listeners;
   public final Heap heap;
@@ -53,6 +53,7 @@ public final class Station {
       Supervision supervision) {
     this.settings = settings;
     this.threads = threads;
+    this.inbox = new Inbox(settings.spoiledRanges);
     this.supervision = supervision;
     this.queue = new Description(device, context, settings.outOfOrder, settings.profiling);
     this.listeners = new Listeners(threads);
@@ -82,7 +83,7 @@ public final class Station {
 
               @Override
               public void overwritten(View view) {
-                inbox.submitted.add(new Inbox.Mended(view));
+                inbox.submitted.mend(view);
                 inbox.wake();
               }
             });

@@ -154,8 +154,10 @@ final class TaskGraph implements Ledger.Edges {
     }
   }
 
-  void mend(View view) {
-    hazards.mend(view);
+  void apply(MarkChanges changes) {
+    // Earlier failures must have left their marks.
+    drain();
+    changes.apply(hazards::ledgerOf);
   }
 
   /** The next task that waits for nothing in the graph. It may have been given before. */
