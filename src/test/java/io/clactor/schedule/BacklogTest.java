@@ -3,6 +3,7 @@ package io.clactor.schedule;
 import static io.clactor.memory.ElementType.INT;
 import static io.clactor.testing.Checks.PATIENCE;
 import static io.clactor.testing.Checks.afterCollection;
+import static io.clactor.testing.Checks.counting;
 import static io.clactor.testing.Checks.eventually;
 import static io.clactor.testing.Checks.failure;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,6 +21,7 @@ import io.clactor.testing.DeviceFixture;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -84,6 +86,47 @@ class BacklogTest extends DeviceFixture {
     returns.complete(null);
     held.join();
     eventually(() -> assertThat(device.read(x)).succeedsWithin(PATIENCE).isEqualTo(new int[] {1}));
+  }
+
+  @Test
+  void manySmallPutsMendAWholeBuffer() {
+    int length = 1500;
+    Faults faults = new Faults();
+    Device device = ownDevice("", faults);
+    HostBuffer<int[]> host = closeLater(device.allocateHost(INT, length).join());
+    DeviceBuffer<int[]> x = ints(device, length);
+    assertThat(device.submit(Command.copy(x, host).after(gate())).cancel(false)).isTrue();
+    failure(device.submit(Command.copy(host, x)), SpoiledException.class);
+    CompletableFuture<Void> returns = gate();
+    holdActor(device, faults, Command.fill(ints(device, 1), 1), returns);
+
+    List<Integer> order = new ArrayList<>(IntStream.range(0, length).boxed().toList());
+    Collections.shuffle(order, new Random(1));
+    order.forEach(i -> host.slice(i, 1).put(new int[] {i}));
+    device.submit(Command.copy(host, x));
+    returns.complete(null);
+    assertThat(device.read(x).join()).isEqualTo(counting(0, length));
+  }
+
+  @Test
+  void aPutMendsACancellationThatTheActorHasYetToHearOf() {
+    Faults faults = new Faults();
+    Device device = ownDevice("", faults);
+    HostBuffer<int[]> host = closeLater(device.allocateHost(INT, 1).join());
+    DeviceBuffer<int[]> x = ints(device, 1);
+    CompletableFuture<Event> download = device.submit(Command.copy(x, host).after(gate()));
+    CompletableFuture<Void> returns = gate();
+    holdActor(device, faults, Command.fill(ints(device, 1), 1), returns);
+
+    // More questions than the actor answers before it turns to what was submitted.
+    for (int i = 0; i < 5000; i++) {
+      device.status(download);
+    }
+    assertThat(download.cancel(false)).isTrue();
+    host.put(new int[] {7});
+    device.submit(Command.copy(host, x));
+    returns.complete(null);
+    assertThat(device.read(x).join()).containsExactly(7);
   }
 
   @ParameterizedTest

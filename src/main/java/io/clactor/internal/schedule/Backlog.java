@@ -68,6 +68,8 @@ final class Backlog {
     Object next = entries.poll();
     if (next instanceof Task) {
       taken.lazySet(taken.get() + 1);
+    } else if (next instanceof MarkChanges changes) {
+      changes.seal();
     }
     return next;
   }

@@ -116,13 +116,10 @@ abstract class Segments {
     }
   }
 
-  /** Forgets that these bytes are spoiled, and that a failed task was to write them. */
-  void mend(long start, long end) {
-    if (start < end) {
-      for (Segment segment : carve(start, end, null)) {
-        segment.mark = null;
-      }
-      sweepIfGrown();
+  /** Forgets that these bytes are spoiled. The caller sweeps. */
+  final void unmark(long start, long end) {
+    for (Segment segment : carve(start, end, null)) {
+      segment.mark = null;
     }
   }
 

@@ -155,9 +155,13 @@ final class TaskGraph implements Ledger.Edges {
   }
 
   void apply(MarkChanges changes) {
-    // Earlier failures must have left their marks.
-    drain();
-    changes.apply(hazards::ledgerOf);
+    try {
+      // Earlier failures must have left their marks, even those whose notices are yet to come.
+      pending.addAll(changes.overwritten(hazards::ledgerOf));
+      drain();
+    } finally {
+      changes.apply(hazards::ledgerOf);
+    }
   }
 
   /** The next task that waits for nothing in the graph. It may have been given before. */
