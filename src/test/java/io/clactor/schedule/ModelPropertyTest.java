@@ -50,6 +50,9 @@ class ModelPropertyTest extends DeviceFixture {
         closeLater(
             new Workload(
                 ownDevice("limits { pending-commands = 1000, staged-bytes = 2MiB }", faults)));
+    // Dropped commands give their permits back, so only a round without drops must reach the limit.
+    workload.round(20, 1400, Set.of(Twist.OVERLOAD));
+    assertThat(workload.tally().failures()).containsKey("OverloadedException");
     workload.round(21, 1400, Set.of(Twist.OVERLOAD, Twist.DROPS));
     workload.round(22, 400, Set.of(Twist.LARGE, Twist.DROPS));
     SplittableRandom random = new SplittableRandom(23);
@@ -61,7 +64,7 @@ class ModelPropertyTest extends DeviceFixture {
       assertThat(faults.disarm()).as("%s that did not strike", fault).isZero();
     }
     assertThat(workload.tally().problems()).isEmpty();
-    assertThat(workload.tally().failures()).containsKeys("OverloadedException", "DriverException");
+    assertThat(workload.tally().failures()).containsKey("DriverException");
   }
 
   @Test
