@@ -27,7 +27,6 @@ final class Hazards {
   private final RecordTable<Ledger> onHost;
 
   Hazards(Station station, Ledger.Edges edges) {
-
     this.mostMarks = station.settings.spoiledRanges;
     this.edges = edges;
     this.onHost = new RecordTable<>(mostMarks, marks -> new Ledger(edges, true, marks));
