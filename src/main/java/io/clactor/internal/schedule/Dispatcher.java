@@ -3,6 +3,7 @@ package io.clactor.internal.schedule;
 import io.clactor.error.CancelledException;
 import io.clactor.error.ClactorException;
 import io.clactor.internal.command.Work;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -210,7 +211,10 @@ final class Dispatcher implements Completions.Sink {
   @Override
   public void confirmed(
       Task task, int lane, long now, long deviceNanos, EventRecord.@Nullable Times times) {
-    turns.ended(task).forEach(this::unpark);
+    List<Task> next = turns.ended(task);
+    if (!next.isEmpty()) { // Spares each command an iterator and a lambda.
+      next.forEach(this::unpark);
+    }
     if (task.step != null) {
       task.phase = Task.Phase.DONE;
       task.step.job().confirmed(task.step, lane, deviceNanos, times);
