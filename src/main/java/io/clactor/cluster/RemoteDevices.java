@@ -121,7 +121,7 @@ public final class RemoteDevices implements AutoCloseable {
     private void tell(Consumer<? super Device> watcher, Device device) {
       try {
         watcher.accept(device);
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
         LOG.warn("A watcher of remote devices failed on {}", device.info().name(), e);
       }
     }

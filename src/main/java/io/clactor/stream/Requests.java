@@ -44,7 +44,7 @@ final class Requests<I, O> {
   private CompletableFuture<O> request(I element) {
     try {
       return request.apply(element);
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
       return CompletableFuture.failedFuture(e);
     }
   }
@@ -56,7 +56,7 @@ final class Requests<I, O> {
       } else {
         outcome.completeExceptionally(failure);
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       outcome.completeExceptionally(e);
     }
   }

@@ -154,7 +154,7 @@ final class StageProcessor<I, O> implements Flow.Processor<I, O> {
   private void signal(Runnable call) {
     try {
       call.run();
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       LOG.error("A subscriber threw, so its stream is cancelled", e);
       end();
     }

@@ -22,6 +22,7 @@ import io.clactor.memory.ElementType;
 import io.clactor.testing.Checks;
 import io.clactor.testing.DeviceFixture;
 import io.clactor.testing.Kernels;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -108,6 +109,21 @@ class RequestTest extends DeviceFixture {
                 IllegalStateException.class))
         .isSameAs(bug);
     failure(device().request(EVERYTHING, scope -> null), NullPointerException.class);
+  }
+
+  @Test
+  void workThatThrowsACheckedExceptionEndsTheRequest() {
+    IOException missing = new IOException("no such model");
+    CompletableFuture<Object> thrown =
+        device()
+            .request(
+                EVERYTHING,
+                scope -> {
+                  scope.allocate(ElementType.INT, 4);
+                  throw Checks.undeclared(missing);
+                });
+    assertThat(failure(thrown, IOException.class)).isSameAs(missing);
+    Checks.assertIdle(device());
   }
 
   @Test

@@ -4,6 +4,7 @@ import static io.clactor.testing.Checks.assertIdle;
 import static io.clactor.testing.Checks.counting;
 import static io.clactor.testing.Checks.eventually;
 import static io.clactor.testing.Checks.failure;
+import static io.clactor.testing.Checks.undeclared;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
@@ -226,6 +227,39 @@ class DeviceStageTest extends DeviceFixture {
     assertThat(failure(run(Source.range(0, 9).via(form.of(stage))), RuntimeException.class))
         .hasMessageContaining("bad element");
     assertIdle(device());
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCheckedExceptionFromAnyFunctionFailsTheStream(Form form) {
+    IOException bad = new IOException("bad element");
+    DeviceStage<Integer, Integer> inWork =
+        DeviceStage.of(
+            device(),
+            TERMS,
+            (scope, n) -> {
+              throw undeclared(bad);
+            });
+    DeviceStage<Integer, Integer> inOptions =
+        DeviceStage.of(
+            device(),
+            (Integer n) -> {
+              throw undeclared(bad);
+            },
+            (scope, n) -> CompletableFuture.completedFuture(n));
+    DeviceStage<Integer, Integer> inSkipping =
+        DeviceStage.<Integer, Integer>of(
+                device(), TERMS, (scope, n) -> CompletableFuture.failedFuture(new EOFException()))
+            .skipping(
+                failure -> {
+                  throw undeclared(bad);
+                });
+    for (DeviceStage<Integer, Integer> stage : List.of(inWork, inOptions, inSkipping)) {
+      assertThat(failure(run(Source.range(0, 9).via(form.of(stage))), IOException.class))
+          .isSameAs(bad);
+    }
+    assertThat(run(Source.range(0, 9).via(form.of(inOptions.skipping(bad::equals)))).join())
+        .isEmpty();
   }
 
   @ParameterizedTest

@@ -76,6 +76,12 @@ public final class Checks {
         });
   }
 
+  /** Throws a checked exception that nothing declares, as code in Scala or Kotlin does. */
+  @SuppressWarnings("unchecked")
+  public static <T extends Throwable> RuntimeException undeclared(Throwable thrown) throws T {
+    throw (T) thrown;
+  }
+
   /** {@code length} numbers that count up from {@code first}. */
   public static int[] counting(int first, int length) {
     return IntStream.range(first, first + length).toArray();

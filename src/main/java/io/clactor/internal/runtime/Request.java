@@ -104,7 +104,7 @@ final class Request<T> {
     try {
       Objects.requireNonNull(work.apply(granted), "the request's function returned null")
           .whenComplete((value, error) -> end(granted, value, error));
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) { // Scala and Kotlin throw checked exceptions undeclared.
       end(granted, null, e);
     }
   }

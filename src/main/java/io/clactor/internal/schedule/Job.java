@@ -199,7 +199,7 @@ final class Job {
     Throwable error = null;
     try {
       step.run();
-    } catch (Exception | Error e) {
+    } catch (Throwable e) {
       error = e;
     }
     report(error, then);

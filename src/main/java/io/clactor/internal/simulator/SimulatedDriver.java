@@ -219,7 +219,7 @@ final class SimulatedDriver implements Driver {
       if (fault == null) {
         work.call();
       }
-    } catch (Exception | Error e) {
+    } catch (Throwable e) {
       fault = new ClactorException(what + " threw " + e, e, true);
     }
     step.endNanos = System.nanoTime();
