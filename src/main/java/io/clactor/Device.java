@@ -68,7 +68,7 @@ public interface Device extends Submitter, RequestRunner {
   /** Its gauges and counters now. */
   DeviceStats stats();
 
-  /** Starts telling {@code listener} what happens on this device. */
+  /** Tells {@code listener} this device's present state, and then what happens on it. */
   void addListener(DeviceListener listener);
 
   /** Stops telling {@code listener}. */

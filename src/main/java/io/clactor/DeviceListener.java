@@ -10,7 +10,7 @@ import io.clactor.error.ClactorException;
  * come one at a time, in order.
  */
 public interface DeviceListener {
-  /** The device has a new state. */
+  /** The state in which this listener found the device, and after that each new one. */
   default void stateChanged(DeviceState state) {}
 
   /** The device is back after being lost, with none of its buffers: upload resident data again. */

@@ -43,6 +43,7 @@ final class DeviceHistory implements DeviceListener {
 
   private long dropped;
   private long heard;
+  private boolean knowsState;
   private volatile long completedBefore;
   private volatile boolean stopped;
 
@@ -85,8 +86,12 @@ final class DeviceHistory implements DeviceListener {
   }
 
   @Override
-  public void stateChanged(DeviceState state) {
-    add(new Moment(state.name(), "state", "the device is " + state, System.nanoTime()));
+  public synchronized void stateChanged(DeviceState state) {
+    // The first is the state in which the device was found, and so no event.
+    if (knowsState) {
+      add(new Moment(state.name(), "state", "the device is " + state, System.nanoTime()));
+    }
+    knowsState = true;
   }
 
   private static String shorten(String text) {

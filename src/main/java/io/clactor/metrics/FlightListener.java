@@ -82,7 +82,7 @@ final class FlightListener implements DeviceListener {
 
   @Name("io.clactor.DeviceState")
   @Label("Device State")
-  @Description("A device has a new state")
+  @Description("A device's state when recording began, or a new one")
   static final class StateChanged extends DeviceEvent {
     @Label("State")
     @Nullable String state;

@@ -26,6 +26,7 @@ class OperationsDocTest extends DeviceFixture {
   void readiness() {
     Opened opened = openOwn("");
     Device device = opened.device();
+    device.submit(Command.marker()).join();
     AtomicBoolean ready = new AtomicBoolean();
     device.addListener(
         new DeviceListener() {
@@ -34,7 +35,6 @@ class OperationsDocTest extends DeviceFixture {
             ready.set(state == DeviceState.READY);
           }
         });
-    device.submit(Command.marker()).join();
     eventually(() -> assertThat(ready).isTrue());
     opened.closer().run();
     eventually(() -> assertThat(ready).isFalse());

@@ -18,6 +18,7 @@ import io.clactor.error.DeadlineException;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.testing.Checks;
 import io.clactor.testing.DeviceFixture;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -133,6 +134,31 @@ class ListenerTest extends DeviceFixture {
         .isEqualTo("mine");
     eventually(() -> assertThat(kept.heard).contains("mine"));
     assertThat(removed.heard).doesNotContain("mine");
+  }
+
+  @Test
+  void aCheckedExceptionFromAListenerLosesNoLaterCall() {
+    listen(
+        new DeviceListener() {
+          @Override
+          public void commandCompleted(Event event) {
+            driverMessage(event.name());
+          }
+
+          @Override
+          public void driverMessage(String message) {
+            throw Checks.undeclared(new IOException("as the test wants"));
+          }
+        });
+    Recorder recorder = listen(new Recorder());
+    for (String word : List.of("first", "second")) {
+      submit(Command.marker().withLabel(word + " command")).join();
+      faults.events().message(word + " message");
+    }
+    eventually(
+        () ->
+            assertThat(recorder.heard)
+                .contains("first command", "first message", "second command", "second message"));
   }
 
   @Test

@@ -253,7 +253,36 @@ class LostDeviceTest extends DeviceFixture {
     eventually(
         () ->
             assertThat(heard)
-                .containsExactly(DeviceState.READY, DeviceState.CLOSING, DeviceState.CLOSED));
+                .containsExactly(
+                    DeviceState.STARTING,
+                    DeviceState.READY,
+                    DeviceState.CLOSING,
+                    DeviceState.CLOSED));
+  }
+
+  @Test
+  void aLateListenerHearsThePresentStateAndNoEarlierOne() {
+    CompletableFuture<Void> open = gate();
+    CompletableFuture<Void> slow = gate();
+    Opened opened = openOwn("", new Faults().openAfter(open));
+    Device device = opened.device();
+    device.addListener(
+        new DeviceListener() {
+          @Override
+          public void stateChanged(DeviceState state) {
+            slow.join();
+          }
+        });
+    open.complete(null);
+    device.submit(Command.marker()).join();
+    List<Object> whileReady = listenTo(device);
+    slow.complete(null);
+    opened.closer().run();
+    List<Object> afterClosing = listenTo(device);
+
+    eventually(() -> assertThat(afterClosing).containsExactly(DeviceState.CLOSED));
+    assertThat(whileReady)
+        .containsExactly(DeviceState.READY, DeviceState.CLOSING, DeviceState.CLOSED);
   }
 
   @Test

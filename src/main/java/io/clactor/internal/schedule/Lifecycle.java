@@ -97,7 +97,7 @@ public final class Lifecycle {
         && (state != DeviceState.CLOSING || next == DeviceState.CLOSED)) {
       state = next;
       station.supervision.room();
-      station.listeners.inOrder(listener -> listener.stateChanged(next));
+      station.listeners.entered(next);
     }
   }
 

@@ -1,6 +1,7 @@
 package io.clactor.internal.schedule;
 
 import io.clactor.DeviceListener;
+import io.clactor.DeviceState;
 import io.clactor.command.CommandType;
 import io.clactor.command.Event;
 import io.clactor.error.ClactorException;
@@ -9,10 +10,6 @@ import io.clactor.internal.support.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -23,46 +20,63 @@ public final class Listeners {
   private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
   private static final int MOST_REPORTS = 1 << 18;
 
-  private final Queue<Runnable> reports = new ConcurrentLinkedQueue<>();
-  private final AtomicInteger backlog = new AtomicInteger();
+  private final CallQueue reports;
+  private final CallQueue news;
   private final AtomicLong dropped = new AtomicLong();
   private final AtomicLong errors = new AtomicLong();
-  private final Threads threads;
 
-  /** Not the lock of {@link #inOrder}, under which an executor may run a listener. */
-  private final Object changing = new Object();
-
-  private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
-
-  /** Replaced and never changed, so that a report can keep it without a copy. */
+  /** Replaced and never changed, so that a call can keep it without a copy. */
   private volatile List<DeviceListener> all = List.of();
 
+  /** The newest state among the {@link #news}. */
+  private DeviceState state = DeviceState.STARTING;
+
   Listeners(Threads threads) {
-    this.threads = threads;
+    this.reports = new CallQueue(threads::complete);
+    this.news = new CallQueue(threads::complete);
   }
 
+  /** Adds a listener, which hears the present state and then each later one. */
   public void add(DeviceListener listener) {
-    synchronized (changing) {
+    synchronized (this) {
       List<DeviceListener> more = new ArrayList<>(all);
       more.add(Objects.requireNonNull(listener, "listener"));
       all = List.copyOf(more);
+      DeviceState present = state;
+      news.add(callTo(List.of(listener), added -> added.stateChanged(present)));
     }
+    news.start();
   }
 
-  public void remove(DeviceListener listener) {
-    synchronized (changing) {
-      List<DeviceListener> fewer = new ArrayList<>(all);
-      fewer.remove(listener);
-      all = List.copyOf(fewer);
+  public synchronized void remove(DeviceListener listener) {
+    List<DeviceListener> fewer = new ArrayList<>(all);
+    fewer.remove(listener);
+    all = List.copyOf(fewer);
+  }
+
+  void entered(DeviceState next) {
+    synchronized (this) {
+      state = next;
+      if (!queue(listener -> listener.stateChanged(next))) {
+        return;
+      }
     }
+    news.start();
   }
 
   /** Makes a call after those that were asked for before it. */
-  public synchronized void inOrder(Consumer<DeviceListener> call) {
-    if (!all.isEmpty()) {
-      last =
-          last.thenRunAsync(() -> all.forEach(listener -> tell(listener, call)), threads::complete);
+  public void inOrder(Consumer<DeviceListener> call) {
+    if (queue(call)) {
+      news.start();
     }
+  }
+
+  private synchronized boolean queue(Consumer<DeviceListener> call) {
+    if (all.isEmpty()) {
+      return false;
+    }
+    news.add(callTo(all, call));
+    return true;
   }
 
   void completed(Event event) {
@@ -80,38 +94,32 @@ public final class Listeners {
   }
 
   private void report(Consumer<DeviceListener> call) {
-    if (backlog.get() >= MOST_REPORTS) {
+    if (reports.backlog() >= MOST_REPORTS) {
       long count = dropped.incrementAndGet();
       if (Long.bitCount(count) == 1) {
         LOG.warn("A DeviceListener is too slow; {} reports of commands have been dropped", count);
       }
       return;
     }
-    // A listener that is added while this report waits must not take it for news.
-    List<DeviceListener> present = all;
-    reports.add(
-        () -> {
-          for (DeviceListener listener : present) {
-            if (all.contains(listener)) {
-              tell(listener, call);
-            }
-          }
-        });
-    if (backlog.getAndIncrement() == 0) {
-      threads.complete(this::drain);
-    }
+    reports.add(callTo(all, call));
+    reports.start();
   }
 
-  private void drain() {
-    do {
-      reports.remove().run();
-    } while (backlog.decrementAndGet() > 0);
+  /** A listener that is added while the call waits must not take it for news. */
+  private Runnable callTo(List<DeviceListener> present, Consumer<DeviceListener> call) {
+    return () -> {
+      for (DeviceListener listener : present) {
+        if (all.contains(listener)) {
+          tell(listener, call);
+        }
+      }
+    };
   }
 
   private void tell(DeviceListener listener, Consumer<DeviceListener> call) {
     try {
       call.accept(listener);
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       long count = errors.incrementAndGet();
       if (Long.bitCount(count) == 1) {
         LOG.warn("A DeviceListener threw; {} have so far", count, e);
