@@ -55,17 +55,22 @@ public final class FlightEvents implements AutoCloseable {
   }
 
   private void follow(Recording recording) {
-    // Asked outside our lock, because the recorder may call us while it holds its own.
-    boolean runs = recording.getState() == RecordingState.RUNNING;
-    long id = recording.getId();
-    synchronized (this) {
-      if (runs && !closed) {
-        if (running.add(id) && running.size() == 1) {
-          listeners.forEach(FlightListener::attach);
-        }
-      } else if (running.remove(id) && running.isEmpty()) {
-        listeners.forEach(FlightListener::detach);
+    // Asked outside our lock, because the recorder may call us while it holds its own. So the
+    // answer can be stale by the time that it is used, and is checked again.
+    RecordingState state;
+    do {
+      state = recording.getState();
+      follow(recording.getId(), state == RecordingState.RUNNING);
+    } while (state != recording.getState());
+  }
+
+  private synchronized void follow(long id, boolean runs) {
+    if (runs && !closed) {
+      if (running.add(id) && running.size() == 1) {
+        listeners.forEach(FlightListener::attach);
       }
+    } else if (running.remove(id) && running.isEmpty()) {
+      listeners.forEach(FlightListener::detach);
     }
   }
 
