@@ -145,7 +145,11 @@ final class StageProcessor<I, O> implements Flow.Processor<I, O> {
         downstream = null;
         outcomes.clear();
       }
-      askUpstream();
+      try {
+        askUpstream();
+      } catch (Throwable e) { // The publisher broke rule 3.15 or 3.16.
+        fail(e);
+      }
       missed = drains.addAndGet(-missed);
     } while (missed != 0);
   }

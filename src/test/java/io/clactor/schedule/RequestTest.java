@@ -13,6 +13,7 @@ import io.clactor.command.CommandType;
 import io.clactor.command.Event;
 import io.clactor.command.HostTask;
 import io.clactor.error.CancelledException;
+import io.clactor.error.ClactorException;
 import io.clactor.error.ClosedException;
 import io.clactor.error.DeadlineException;
 import io.clactor.error.OverloadedException;
@@ -34,6 +35,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -123,6 +125,26 @@ class RequestTest extends DeviceFixture {
                   throw Checks.undeclared(missing);
                 });
     assertThat(failure(thrown, IOException.class)).isSameAs(missing);
+    Checks.assertIdle(device());
+  }
+
+  @Test
+  void aStageThatCannotBeWatchedFailsItsCommand() {
+    RuntimeException bug = new UnsupportedOperationException("no callbacks");
+    CompletableFuture<Void> broken =
+        new CompletableFuture<>() {
+          @Override
+          public CompletableFuture<Void> whenComplete(
+              BiConsumer<? super Void, ? super Throwable> action) {
+            throw bug;
+          }
+        };
+    try (Scope scope = device().scope()) {
+      DeviceBuffer<int[]> x = scope.allocate(ElementType.INT, 1);
+      assertThat(failure(scope.submit(Command.fill(x, 1).after(broken)), ClactorException.class))
+          .hasCause(bug);
+      failure(scope.read(x), SpoiledException.class);
+    }
     Checks.assertIdle(device());
   }
 

@@ -262,6 +262,30 @@ class DeviceStageTest extends DeviceFixture {
         .isEmpty();
   }
 
+  @Test
+  void aPublisherThatThrowsFailsTheStream() {
+    IllegalStateException bad = new IllegalStateException("bad publisher");
+    Flow.Processor<Integer, Integer> processor =
+        DeviceStage.<Integer, Integer>of(device(), TERMS, (scope, n) -> twicePlusOne(scope, n))
+            .toProcessor();
+    processor.onSubscribe(
+        new Flow.Subscription() {
+          @Override
+          public void request(long n) {
+            throw bad;
+          }
+
+          @Override
+          public void cancel() {
+            throw new IllegalStateException("still bad");
+          }
+        });
+    assertThat(
+            failure(
+                run(JavaFlowSupport.Source.fromPublisher(processor)), IllegalStateException.class))
+        .isSameAs(bad);
+  }
+
   @ParameterizedTest
   @EnumSource
   void aFailureUpstreamCancelsTheRequests(Form form) {

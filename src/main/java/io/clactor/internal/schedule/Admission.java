@@ -218,14 +218,19 @@ public final class Admission {
 
   private void await(Task task, String name, CompletionStage<?> stage, long timeout) {
     CompletableFuture<Boolean> passed = new CompletableFuture<>();
-    stage.whenComplete(
-        (value, error) -> {
-          if (error != null) {
-            task.abort(Failures.ofStage(name, Causes.unwrap(error)));
-          } else if (passed.complete(true) && task.openGate()) {
-            station.inbox.recheck(task);
-          }
-        });
+    try {
+      stage.whenComplete(
+          (value, error) -> {
+            if (error != null) {
+              task.abort(Failures.ofStage(name, Causes.unwrap(error)));
+            } else if (passed.complete(true) && task.openGate()) {
+              station.inbox.recheck(task);
+            }
+          });
+    } catch (Throwable e) { // The stage may be of the user's own class.
+      task.abort(Failures.ofStage(name, e));
+      return;
+    }
     if (timeout >= 0 && !passed.isDone()) {
       Future<?> timer =
           station.threads.after(
