@@ -19,6 +19,7 @@ import io.clactor.memory.DeviceBuffer;
 import io.clactor.testing.Checks;
 import io.clactor.testing.DeviceFixture;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -26,10 +27,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Listeners, and the user's own completion executor. */
 class ListenerTest extends DeviceFixture {
@@ -159,6 +164,64 @@ class ListenerTest extends DeviceFixture {
         () ->
             assertThat(recorder.heard)
                 .contains("first command", "first message", "second command", "second message"));
+  }
+
+  @Test
+  void aListenerThatIsAddedAgainHearsNothingFromBefore() {
+    CompletableFuture<Void> busy = gate();
+    executorIsIdle();
+    executor.execute(busy::join);
+    Recorder again = listen(new Recorder());
+    faults.events().message("old");
+    device().removeListener(again);
+    listen(again);
+    faults.events().message("new");
+    busy.complete(null);
+    eventually(() -> assertThat(again.heard).contains("new"));
+    assertThat(again.heard).doesNotContain("old");
+  }
+
+  @Test
+  void aProxyThatCannotAnswerEqualsSilencesNoOtherListener() {
+    Recorder recorder = new Recorder();
+    listen(
+        (DeviceListener)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {DeviceListener.class},
+                (proxy, method, args) -> null));
+    listen(recorder);
+    faults.events().message("still here");
+    eventually(() -> assertThat(recorder.heard).contains("still here"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anExecutorThatCannotStartThreadsRunsNothingTwiceAndLosesNothing(boolean queuesFirst) {
+    Executor failing =
+        task -> {
+          if (queuesFirst) {
+            executor.execute(task);
+          }
+          throw new OutOfMemoryError("unable to create native thread, as the test wants");
+        };
+    Clactor clactor = closeLater(Clactor.builder().completionExecutor(failing).start());
+    Device device = clactor.device();
+    Recorder recorder = new Recorder();
+    device.addListener(recorder);
+    AtomicInteger calls = new AtomicInteger();
+    CompletableFuture<String> name =
+        device.request(
+            ScopeOptions.defaults(),
+            scope -> {
+              calls.incrementAndGet();
+              return scope.submit(Command.marker().withLabel("mine")).thenApply(Event::name);
+            });
+    assertThat(name).succeedsWithin(Checks.PATIENCE).isEqualTo("mine");
+    assertThat(clactor.closeAsync()).succeedsWithin(Checks.PATIENCE);
+    executorIsIdle();
+    assertThat(calls).hasValue(1);
+    eventually(() -> assertThat(recorder.heard).containsExactly("mine"));
   }
 
   @Test

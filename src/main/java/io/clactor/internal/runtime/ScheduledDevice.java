@@ -314,7 +314,7 @@ final class ScheduledDevice extends AbstractSubmitter implements Device {
 
   @Override
   public void addListener(DeviceListener listener) {
-    station.listeners.add(listener);
+    queue.lifecycle.listen(listener);
   }
 
   @Override

@@ -91,13 +91,18 @@ public final class Lifecycle {
     return connection;
   }
 
+  /** Adds a listener, which hears the present state and then each later one. */
+  public synchronized void listen(DeviceListener listener) {
+    station.listeners.add(listener, state);
+  }
+
   private synchronized void enter(DeviceState next) {
     if (state != next
         && state != DeviceState.CLOSED
         && (state != DeviceState.CLOSING || next == DeviceState.CLOSED)) {
       state = next;
       station.supervision.room();
-      station.listeners.entered(next);
+      station.listeners.inOrder(listener -> listener.stateChanged(next));
     }
   }
 

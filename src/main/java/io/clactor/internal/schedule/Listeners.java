@@ -7,11 +7,11 @@ import io.clactor.command.Event;
 import io.clactor.error.ClactorException;
 import io.clactor.internal.command.Order;
 import io.clactor.internal.support.Threads;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,57 +26,43 @@ public final class Listeners {
   private final AtomicLong errors = new AtomicLong();
 
   /** Replaced and never changed, so that a call can keep it without a copy. */
-  private volatile List<DeviceListener> all = List.of();
+  private volatile List<Entry> all = List.of();
 
-  /** The newest state among the {@link #news}. */
-  private DeviceState state = DeviceState.STARTING;
+  /** One adding of a listener, so that adding it again revives none of its waiting calls. */
+  private static final class Entry {
+    final DeviceListener listener;
+    volatile boolean removed;
+
+    Entry(DeviceListener listener) {
+      this.listener = Objects.requireNonNull(listener, "listener");
+    }
+  }
 
   Listeners(Threads threads) {
     this.reports = new CallQueue(threads::complete);
     this.news = new CallQueue(threads::complete);
   }
 
-  /** Adds a listener, which hears the present state and then each later one. */
-  public void add(DeviceListener listener) {
-    synchronized (this) {
-      List<DeviceListener> more = new ArrayList<>(all);
-      more.add(Objects.requireNonNull(listener, "listener"));
-      all = List.copyOf(more);
-      DeviceState present = state;
-      news.add(callTo(List.of(listener), added -> added.stateChanged(present)));
-    }
-    news.start();
+  /** Adds a listener, which first hears {@code present}. The caller keeps that from changing. */
+  synchronized void add(DeviceListener listener, DeviceState present) {
+    Entry entry = new Entry(listener);
+    all = Stream.concat(all.stream(), Stream.of(entry)).toList();
+    news.add(callTo(List.of(entry), added -> added.stateChanged(present)));
   }
 
   public synchronized void remove(DeviceListener listener) {
-    List<DeviceListener> fewer = new ArrayList<>(all);
-    fewer.remove(listener);
-    all = List.copyOf(fewer);
-  }
-
-  void entered(DeviceState next) {
-    synchronized (this) {
-      state = next;
-      if (!queue(listener -> listener.stateChanged(next))) {
-        return;
-      }
-    }
-    news.start();
+    all.stream()
+        .filter(entry -> Objects.equals(listener, entry.listener))
+        .findFirst()
+        .ifPresent(entry -> entry.removed = true);
+    all = all.stream().filter(entry -> !entry.removed).toList();
   }
 
   /** Makes a call after those that were asked for before it. */
-  public void inOrder(Consumer<DeviceListener> call) {
-    if (queue(call)) {
-      news.start();
+  public synchronized void inOrder(Consumer<DeviceListener> call) {
+    if (!all.isEmpty()) {
+      news.add(callTo(all, call));
     }
-  }
-
-  private synchronized boolean queue(Consumer<DeviceListener> call) {
-    if (all.isEmpty()) {
-      return false;
-    }
-    news.add(callTo(all, call));
-    return true;
   }
 
   void completed(Event event) {
@@ -102,15 +88,14 @@ public final class Listeners {
       return;
     }
     reports.add(callTo(all, call));
-    reports.start();
   }
 
   /** A listener that is added while the call waits must not take it for news. */
-  private Runnable callTo(List<DeviceListener> present, Consumer<DeviceListener> call) {
+  private Runnable callTo(List<Entry> present, Consumer<DeviceListener> call) {
     return () -> {
-      for (DeviceListener listener : present) {
-        if (all.contains(listener)) {
-          tell(listener, call);
+      for (Entry entry : present) {
+        if (!entry.removed) {
+          tell(entry.listener, call);
         }
       }
     };

@@ -14,6 +14,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -53,9 +54,29 @@ public final class Threads {
             unused -> true,
             KEEP_ALIVE_SECONDS,
             TimeUnit.SECONDS);
-    completion = userCompletion == null ? ownCompletion : userCompletion;
+    completion = userCompletion == null ? ownCompletion : task -> offer(userCompletion, task);
     timer.setRemoveOnCancelPolicy(true);
     timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+  }
+
+  /**
+   * Gives a task to the user's executor. A pool that cannot start a thread may queue the task and
+   * still throw, so the task is taken back unless it has begun.
+   */
+  private static void offer(Executor executor, Runnable task) {
+    AtomicBoolean taken = new AtomicBoolean();
+    try {
+      executor.execute(
+          () -> {
+            if (!taken.getAndSet(true)) {
+              task.run();
+            }
+          });
+    } catch (Throwable thrown) {
+      if (!taken.getAndSet(true)) {
+        throw new RejectedExecutionException(thrown);
+      }
+    }
   }
 
   private static ForkJoinWorkerThread completionThread(ForkJoinPool pool) {
@@ -102,7 +123,7 @@ public final class Threads {
   public void complete(Runnable task) {
     try {
       completion.execute(task);
-    } catch (RuntimeException refused) {
+    } catch (RejectedExecutionException refused) {
       try {
         ownCompletion.execute(task);
       } catch (RejectedExecutionException closed) {
