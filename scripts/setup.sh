@@ -3,6 +3,9 @@
 # on Debian or Ubuntu, and elsewhere prints the command to run and exits.
 # The needs are java, maven, git, opencl, clinfo and oclgrind.
 
+# In the C locale the JVM cannot open a file whose name is not ASCII.
+if [ "$(locale charmap 2>/dev/null)" = ANSI_X3.4-1968 ]; then export LC_ALL=C.UTF-8; fi
+
 say() { printf 'clactor: %s\n' "$*" >&2; }
 
 # The JDK's tool of this name, chosen as Maven chooses it.

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
@@ -76,6 +77,18 @@ class ScriptsTest {
         .endsWith("exit 1");
   }
 
+  @Test
+  void bothCommandsLeaveTheCLocale() throws Exception {
+    Files.copy(Path.of("scripts/test"), checkout.resolve("scripts/test"));
+    tool(bin, "locale", "echo ANSI_X3.4-1968");
+    for (String name : List.of("java", "mvn", "git", "clinfo", "oclgrind")) {
+      tool(bin, name, "echo \"locale $LC_ALL\"");
+    }
+    assertThat(run("scripts/test")).endsWith("locale C.UTF-8\nexit 0");
+    Files.copy(temp.resolve("mvn"), bin.resolve("mvn"), StandardCopyOption.REPLACE_EXISTING);
+    assertThat(launch()).endsWith("locale C.UTF-8\nexit 0");
+  }
+
   private static void tool(Path folder, String name, String body) throws IOException {
     Files.setPosixFilePermissions(
         Files.writeString(folder.resolve(name), "#!/bin/sh\n" + body + "\n"),
@@ -83,8 +96,12 @@ class ScriptsTest {
   }
 
   private String launch() throws Exception {
+    return run("clactor");
+  }
+
+  private String run(String script) throws Exception {
     ProcessBuilder builder =
-        new ProcessBuilder("/bin/bash", checkout.resolve("clactor").toString(), "demo", "a b.png")
+        new ProcessBuilder("/bin/bash", checkout.resolve(script).toString(), "demo", "a b.png")
             .directory(temp.toFile())
             .redirectErrorStream(true);
     builder.environment().clear();
