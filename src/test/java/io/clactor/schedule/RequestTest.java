@@ -96,36 +96,24 @@ class RequestTest extends DeviceFixture {
   @Test
   void workThatThrowsOrFailsOrReturnsNullEndsTheRequest() {
     IllegalStateException bug = new IllegalStateException("a bug");
-    CompletableFuture<Object> thrown =
-        device()
-            .request(
-                EVERYTHING,
-                scope -> {
-                  scope.allocate(ElementType.INT, 4);
-                  throw bug;
-                });
-    assertThat(failure(thrown, IllegalStateException.class)).isSameAs(bug);
+    for (Exception thrown : List.of(bug, new IOException("no such model"))) {
+      CompletableFuture<Object> request =
+          device()
+              .request(
+                  EVERYTHING,
+                  scope -> {
+                    scope.allocate(ElementType.INT, 4);
+                    throw Checks.undeclared(thrown);
+                  });
+      assertThat(failure(request, thrown.getClass())).isSameAs(thrown);
+      Checks.assertIdle(device());
+    }
     assertThat(
             failure(
                 device().request(EVERYTHING, scope -> CompletableFuture.failedFuture(bug)),
                 IllegalStateException.class))
         .isSameAs(bug);
     failure(device().request(EVERYTHING, scope -> null), NullPointerException.class);
-  }
-
-  @Test
-  void workThatThrowsACheckedExceptionEndsTheRequest() {
-    IOException missing = new IOException("no such model");
-    CompletableFuture<Object> thrown =
-        device()
-            .request(
-                EVERYTHING,
-                scope -> {
-                  scope.allocate(ElementType.INT, 4);
-                  throw Checks.undeclared(missing);
-                });
-    assertThat(failure(thrown, IOException.class)).isSameAs(missing);
-    Checks.assertIdle(device());
   }
 
   @Test
