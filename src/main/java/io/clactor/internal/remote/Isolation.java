@@ -14,6 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The devices of this machine, each in a worker process of its own. Safe on any thread. */
 public final class Isolation {
+  /**
+   * With this many cores, the next spare's JVM starts while a worker opens its device, and so is
+   * ready sooner for a second fault. With fewer it would slow that worker down.
+   */
+  private static final int CORES_FOR_EARLY_SPARE = 4;
+
   private final Config section;
   private final boolean keepsSpare;
   private final boolean keepsContexts;
@@ -98,6 +104,9 @@ public final class Isolation {
         standby = null;
         next = ready != null && ready.isAlive() ? ready : take();
         worker = next;
+      }
+      if (!keepsContexts && Runtime.getRuntime().availableProcessors() >= CORES_FOR_EARLY_SPARE) {
+        startSpare();
       }
       Driver driver = next.open(index, info, events);
       if (keepsContexts) {
