@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.pattern.Patterns;
 
@@ -51,6 +52,9 @@ final class Remote implements Workload {
    */
   private static final List<Integer> LARGE_PIECES = List.of(5, 9);
 
+  /** With more calls in flight, they would share batches and so leave a lone call's path cold. */
+  private static final int WARMING_CALLS = 4;
+
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   @Override
@@ -72,18 +76,21 @@ final class Remote implements Workload {
     rig.compare(throughput(rig, SMALL, remote, echo, rig.scale().of(1024), 1, List.of(1)));
     rig.compare(throughput(rig, LARGE, remote, echo, 16, 256, LARGE_PIECES));
 
-    Payload payload = Payload.many(rig, 1, ROW_BYTES).get(0);
+    List<Payload> payloads = Payload.many(rig, WARMING_CALLS, ROW_BYTES);
+    Payload payload = payloads.get(0);
     rig.attempt(
         List.of(MODEL_CALL),
-        () ->
-            latency(
-                rig, MODEL_CALL, echo, () -> await(remote, payload), () -> await(local, payload)));
-    payload.verify();
+        () -> {
+          compile(rig, i -> call(remote, payloads.get(i)));
+          latency(rig, MODEL_CALL, echo, () -> await(remote, payload), () -> await(local, payload));
+          payload.verify();
+        });
     rig.attempt(
         List.of(GRAPH_CALL),
         () -> {
           Graph far = Subject.on(offers.device()).shifting();
           Graph near = rig.subject().shifting();
+          compile(rig, i -> payloads.get(i).call(far, offers.device()));
           latency(
               rig,
               GRAPH_CALL,
@@ -92,6 +99,11 @@ final class Remote implements Workload {
               () -> payload.call(near, rig.subject().device()).join());
           payload.verify();
         });
+  }
+
+  /** Both JVMs compile a path only after some 20,000 calls, which one at a time would take long. */
+  private static void compile(Rig rig, IntFunction<CompletableFuture<?>> call) {
+    rig.rounds().warmed(Contender.inFlight("remote", WARMING_CALLS, call), 16);
   }
 
   private static Match throughput(
@@ -137,10 +149,9 @@ final class Remote implements Workload {
       Rig rig, Target target, ActorRef echo, Contender.Operation remote, Contender.Operation local)
       throws Exception {
     byte[] bytes = new byte[ROW_BYTES];
-    // Both JVMs compile this path only after some 10,000 calls, which take seconds one at a time.
     List<Sample> samples =
         rig.interleave(
-            rig.rounds().warmed(Contender.repeating("remote", 1, remote), 16),
+            warm(rig, Contender.repeating("remote", 1, remote)),
             warm(rig, Contender.repeating("echo", 1, () -> echo(echo, bytes, 1).join())),
             rig.rounds().untilCompiled(Contender.repeating("local", 1, local)));
     double baseline = samples.get(1).micros() + samples.get(2).micros();

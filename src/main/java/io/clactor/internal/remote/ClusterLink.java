@@ -1,6 +1,7 @@
 package io.clactor.internal.remote;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import io.clactor.internal.remote.wire.Wire;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
@@ -10,6 +11,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +25,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClusterLink implements Link {
   private static final SecureRandom RANDOM = new SecureRandom();
+  private static final Props THREADS =
+      DispatcherSelector.fromConfig("clactor.cluster.link-dispatcher");
   private static final int SECRET_BYTES = 16;
   private static final int SEGMENT_BYTES = 128 << 10;
+
+  /** Pekko's cost is partly for each message, so bulk data fills most of its default frame. */
+  private static final int BULK_SEGMENT_BYTES = 224 << 10;
 
   /** The most segments that bulk data may have on their way, and so ahead of a small message. */
   private static final int BULK_WINDOW = 16;
@@ -32,6 +39,7 @@ public final class ClusterLink implements Link {
   final ByteString secret;
 
   private final int segmentBytes;
+  private final int bulkSegmentBytes;
   private final ReliableStream stream;
   private final ActorRef<LinkActor.Message> actor;
 
@@ -54,6 +62,7 @@ public final class ClusterLink implements Link {
         system.settings().config().getBytes("pekko.remote.artery.advanced.maximum-frame-size");
     this.secret = secret;
     this.segmentBytes = (int) Math.min(SEGMENT_BYTES, frameBytes / 2);
+    this.bulkSegmentBytes = (int) Math.min(BULK_SEGMENT_BYTES, frameBytes / 8 * 7);
     this.stream = new ReliableStream(segmentBytes, this::emit);
     this.actor = spawn.apply(this);
   }
@@ -63,7 +72,7 @@ public final class ClusterLink implements Link {
     return new ClusterLink(
         system,
         randomBytes(),
-        link -> PacketActor.spawn(system, "session", LinkActor.client(link, node), Props.empty()));
+        link -> PacketActor.spawn(system, "session", LinkActor.client(link, node), THREADS));
   }
 
   /**
@@ -77,7 +86,7 @@ public final class ClusterLink implements Link {
     return new ClusterLink(
         parent.getSystem(),
         secret,
-        link -> parent.spawnAnonymous(LinkActor.server(link, client, ticket)));
+        link -> parent.spawnAnonymous(LinkActor.server(link, client, ticket), THREADS));
   }
 
   private static ByteString randomBytes() {
@@ -114,11 +123,11 @@ public final class ClusterLink implements Link {
   }
 
   /**
-   * Sends frames after all earlier ones, but lets those of later calls of {@link #send} pass. Each
-   * frame is made only when it can leave, on the link's thread.
+   * Sends messages after all earlier ones, but lets those of later calls of {@link #send} pass.
+   * Each is asked for and written only when it can leave, on the link's thread.
    */
-  public void sendBulk(Iterator<ByteBuffer> frames) {
-    actor.tell(new LinkActor.Bulk(frames));
+  public void sendBulk(Iterator<LazyBytes> messages) {
+    actor.tell(new LinkActor.Bulk(messages));
   }
 
   /** The bytes that {@link #send} has taken and that have not left. */
@@ -164,9 +173,14 @@ public final class ClusterLink implements Link {
     return peer != null && stream.unsentBytes() == 0 && stream.unacknowledged() < BULK_WINDOW;
   }
 
-  synchronized void sendNow(ByteBuffer frame) {
-    stream.add(frame);
-    stream.flush();
+  /** Writes a frame straight into its packet, unless it must queue or be cut up. */
+  synchronized void sendNow(LazyBytes frame) {
+    if (frame.size() <= bulkSegmentBytes && hasRoomForBulk()) {
+      stream.sendSegment(head -> emit(head, frame));
+    } else {
+      stream.add(ByteBuffer.wrap(frame.toArray()));
+      stream.flush();
+    }
   }
 
   /** The bytes that a segment lets the receiver read, in order. */
@@ -198,9 +212,24 @@ public final class ClusterLink implements Link {
   }
 
   private void emit(Wire.Segment segment) {
-    PacketActor.send(
-        actor.unsafeUpcast(),
-        Objects.requireNonNull(peer),
-        Wire.Packet.newBuilder().setSecret(secret).setTicket(ticket).setSegment(segment));
+    tell(packet().setSegment(segment).build().toByteArray());
+  }
+
+  /** Sends a segment with this data, and gives the data as it lies in the packet. */
+  private ByteString emit(Wire.Segment head, LazyBytes data) {
+    byte[] packet =
+        data.asFieldOf(head, Wire.Segment.DATA_FIELD_NUMBER)
+            .asFieldOf(packet().build(), Wire.Packet.SEGMENT_FIELD_NUMBER)
+            .toArray();
+    tell(packet);
+    return UnsafeByteOperations.unsafeWrap(packet, packet.length - data.size(), data.size());
+  }
+
+  private Wire.Packet.Builder packet() {
+    return Wire.Packet.newBuilder().setVersion(Frames.VERSION).setSecret(secret).setTicket(ticket);
+  }
+
+  private void tell(byte[] packet) {
+    PacketActor.send(actor.unsafeUpcast(), Objects.requireNonNull(peer), packet);
   }
 }

@@ -7,7 +7,6 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
 import com.google.protobuf.UnsafeByteOperations;
-import com.google.protobuf.WireFormat;
 import io.clactor.error.ClactorException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -62,29 +61,9 @@ public final class Frames {
     return frames.flip();
   }
 
-  /**
-   * The frame of a message whose last field is bytes, which {@code fill} writes straight into it.
-   *
-   * @param rest the message without that field
-   */
-  public static ByteBuffer encode(
-      MessageLite rest, int field, int length, Consumer<ByteBuffer> fill) {
-    int head =
-        rest.getSerializedSize()
-            + CodedOutputStream.computeTagSize(field)
-            + CodedOutputStream.computeUInt32SizeNoTag(length);
-    ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + head + length);
-    frame.putInt(0, checkSize(head + length));
-    CodedOutputStream output = CodedOutputStream.newInstance(frame.array(), Integer.BYTES, head);
-    try {
-      rest.writeTo(output);
-      output.writeTag(field, WireFormat.WIRETYPE_LENGTH_DELIMITED);
-      output.writeUInt32NoTag(length);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    fill.accept(frame.slice(Integer.BYTES + head, length));
-    return frame;
+  static LazyBytes encode(LazyBytes message) {
+    int length = checkSize(message.size());
+    return message.after(Integer.BYTES, head -> head.putInt(length));
   }
 
   /** Parses a message that keeps its bytes fields without a copy. */

@@ -4,7 +4,6 @@ import com.google.protobuf.ByteString;
 import com.typesafe.config.Config;
 import io.clactor.error.ClactorException;
 import io.clactor.internal.remote.wire.Wire;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Iterator;
@@ -33,7 +32,7 @@ final class LinkActor extends PacketActor<LinkActor.Message> {
 
   record Attach(Link.Receiver receiver) implements Message {}
 
-  record Bulk(Iterator<ByteBuffer> frames) implements Message {}
+  record Bulk(Iterator<LazyBytes> messages) implements Message {}
 
   record Run(Runnable task) implements Message {}
 
@@ -63,7 +62,7 @@ final class LinkActor extends PacketActor<LinkActor.Message> {
   private final Duration resendInterval;
   private final Duration silenceLimit;
   private final long maxUnsentBytes;
-  private final Queue<Iterator<ByteBuffer>> bulk = new ArrayDeque<>();
+  private final Queue<Iterator<LazyBytes>> bulk = new ArrayDeque<>();
   private final Frames frames = new Frames();
 
   /** The other end. For a client it is the node's own actor until the session is accepted. */
@@ -199,7 +198,7 @@ final class LinkActor extends PacketActor<LinkActor.Message> {
   }
 
   private Behavior<Message> onBulk(Bulk more) {
-    bulk.add(more.frames());
+    bulk.add(more.messages());
     return onFlush();
   }
 
@@ -224,7 +223,7 @@ final class LinkActor extends PacketActor<LinkActor.Message> {
     }
     while (!bulk.isEmpty() && link.hasRoomForBulk()) {
       if (bulk.element().hasNext()) {
-        link.sendNow(bulk.element().next());
+        link.sendNow(Frames.encode(bulk.element().next()));
       } else {
         bulk.remove();
       }

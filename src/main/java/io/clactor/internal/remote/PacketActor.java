@@ -89,13 +89,12 @@ abstract class PacketActor<T> extends AbstractBehavior<T> {
   }
 
   final void send(ActorRef<byte[]> to, Wire.Packet.Builder packet) {
-    send(address(), to, packet);
+    send(address(), to, packet.setVersion(Frames.VERSION).build().toByteArray());
   }
 
   /** Sends a packet in an actor's name, from any thread. */
-  static void send(ActorRef<byte[]> from, ActorRef<byte[]> to, Wire.Packet.Builder packet) {
-    byte[] bytes = packet.setVersion(Frames.VERSION).build().toByteArray();
-    Adapter.toClassic(to).tell(bytes, Adapter.toClassic(from));
+  static void send(ActorRef<byte[]> from, ActorRef<byte[]> to, byte[] packet) {
+    Adapter.toClassic(to).tell(packet, Adapter.toClassic(from));
   }
 
   /** Parses a packet and hands it to {@link #onPacket}, or else refuses it. */

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * A byte stream in each direction, made reliable on top of messages that may be lost, repeated or
@@ -79,6 +80,18 @@ final class ReliableStream {
     }
   }
 
+  /**
+   * Sends one segment whose bytes the caller supplies. The window must have room, and nothing may
+   * be unsent.
+   *
+   * @param send sends the bytes under this head, and gives them, in case they must go again
+   */
+  void sendSegment(Function<Wire.Segment, ByteString> send) {
+    assert unsentBytes == 0 && unacknowledged.size() < WINDOW;
+    ByteString data = send.apply(head(lastSent + 1).build());
+    unacknowledged.put(++lastSent, data);
+  }
+
   /** The next unsent bytes, which are not copied. */
   private ByteString take(int length) {
     ByteString taken = ByteString.EMPTY;
@@ -127,13 +140,13 @@ final class ReliableStream {
   }
 
   private void emit(long number, ByteString data) {
+    wire.accept(head(number).setData(data).build());
+  }
+
+  /** Every segment also acknowledges all that has arrived. */
+  private Wire.Segment.Builder head(long number) {
     disordered = false;
     lastAcknowledged = lastReceived;
-    wire.accept(
-        Wire.Segment.newBuilder()
-            .setNumber(number)
-            .setAcknowledged(lastReceived)
-            .setData(data)
-            .build());
+    return Wire.Segment.newBuilder().setNumber(number).setAcknowledged(lastReceived);
   }
 }

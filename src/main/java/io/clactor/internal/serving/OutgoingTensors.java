@@ -4,7 +4,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.UnsafeByteOperations;
 import io.clactor.internal.memory.ArrayBytes;
-import io.clactor.internal.remote.Frames;
+import io.clactor.internal.remote.LazyBytes;
 import io.clactor.internal.remote.wire.Wire;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -19,9 +19,9 @@ final class OutgoingTensors {
   private static final int MOST_INLINE_BYTES = 64 << 10;
 
   /**
-   * With its frame, a chunk just fits one segment of a link. It holds whole numbers of any type.
+   * A chunk fits one segment of a link, and five hold 1 MiB. It holds whole numbers of any type.
    */
-  private static final int CHUNK_BYTES = 127 << 10;
+  private static final int CHUNK_BYTES = 208 << 10;
 
   final long bytes;
   final Wire.Tensors message;
@@ -53,14 +53,14 @@ final class OutgoingTensors {
   }
 
   /**
-   * The frames of the chunks, each made when it is asked for.
+   * The messages of the chunks, each made when it is asked for.
    *
    * @param carrier the message that carries a chunk, but for the chunk
    * @param field the number of the chunk's field in it
    * @param wanted whether the rest is still of use
    * @param onEnd runs when no more will be made
    */
-  Iterator<ByteBuffer> chunks(
+  Iterator<LazyBytes> chunks(
       Supplier<MessageLite> carrier, int field, BooleanSupplier wanted, Runnable onEnd) {
     return new Iterator<>() {
       private int index;
@@ -84,16 +84,16 @@ final class OutgoingTensors {
       }
 
       @Override
-      public ByteBuffer next() {
+      public LazyBytes next() {
         int length = (int) Math.min(CHUNK_BYTES, left());
         Object array = arrays.get(index);
         long start = position;
         position += length;
-        return Frames.encode(
-            carrier.get(),
-            field,
-            length,
-            data -> ArrayBytes.read(array, start, data.order(ByteOrder.LITTLE_ENDIAN), 0, length));
+        return new LazyBytes(
+                length,
+                data ->
+                    ArrayBytes.read(array, start, data.order(ByteOrder.LITTLE_ENDIAN), 0, length))
+            .asFieldOf(carrier.get(), field);
       }
     };
   }

@@ -58,6 +58,7 @@ public final class KnownKeys {
   /** Whether a block holds Pekko's settings, of which reference.conf shows only a few. */
   static boolean isPekkos(String name) {
     return name.equals("system-defaults")
+        || name.equals("link-dispatcher")
         || name.equals("device-dispatcher")
         || name.equals("device-mailbox");
   }

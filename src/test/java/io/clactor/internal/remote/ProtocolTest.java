@@ -26,12 +26,10 @@ import io.clactor.testing.Kernels;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -40,14 +38,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.ActorRef;
-import org.apache.pekko.actor.ExtendedActorSystem;
-import org.apache.pekko.actor.Props;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.AskPattern;
-import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.apache.pekko.actor.typed.receptionist.Receptionist;
 import org.apache.pekko.testkit.javadsl.TestKit;
 import org.junit.jupiter.api.AfterAll;
@@ -90,54 +84,8 @@ class ProtocolTest extends DeviceFixture {
     members.close();
   }
 
-  /**
-   * Loses, passes or doubles each packet, as {@code copies} says. A third copy is an old packet.
-   */
-  private static final class Network extends AbstractActor {
-    private record Sent(ActorRef to, Object packet) {}
-
-    private final Random random = new Random(6);
-    private final List<Sent> history = new ArrayList<>();
-    private final Function<Random, Integer> copies;
-    private ActorRef server;
-    private ActorRef client;
-
-    Network(ActorRef node, Function<Random, Integer> copies) {
-      this.server = node;
-      this.copies = copies;
-    }
-
-    @Override
-    public Receive createReceive() {
-      return receiveBuilder()
-          .match(byte[].class, this::pass)
-          .match(org.apache.pekko.actor.Terminated.class, gone -> getContext().stop(getSelf()))
-          .build();
-    }
-
-    private void pass(byte[] packet) {
-      if (client == null) {
-        client = getContext().watch(getSender());
-      }
-      boolean fromClient = getSender().equals(client);
-      if (!fromClient) {
-        server = getSender();
-      }
-      history.add(new Sent(fromClient ? server : client, packet));
-      int count = copies.apply(random);
-      for (int i = 0; i < count; i++) {
-        Sent sent = history.get(i < 2 ? history.size() - 1 : random.nextInt(history.size()));
-        sent.to().tell(sent.packet(), getSelf());
-      }
-    }
-  }
-
   private Device through(Function<Random, Integer> copies) {
-    ActorRef network =
-        ((ExtendedActorSystem) Adapter.toClassic(system))
-            .systemActorOf(
-                Props.create(Network.class, () -> new Network(node, copies)),
-                "network-" + UUID.randomUUID());
+    ActorRef network = LossyNetwork.to(system, node, copies);
     return closeLater(
             new Bootstrap()
                 .system(system)
