@@ -184,4 +184,10 @@ class SettingsTest {
         .containsEntry("type", "org.springframework.util.unit.DataSize")
         .containsEntry("defaultValue", "128MB");
   }
+
+  @Test
+  void anActorThatMayNotSpinDoesNotSpinLongerEither() {
+    assertThat(check(given("queue.spin = 0")).longestSpin).isZero();
+    assertThat(check(given("queue.longest-spin = 3ms")).longestSpin).isEqualTo(3_000_000);
+  }
 }

@@ -15,6 +15,7 @@ import io.clactor.internal.execute.UnfinishedWork;
 import io.clactor.internal.future.Completer;
 import io.clactor.internal.listener.Listeners;
 import io.clactor.internal.memory.Heap;
+import io.clactor.internal.nap.IdleSpin;
 import io.clactor.internal.nap.Naps;
 import io.clactor.internal.spoil.SpoilLog;
 import io.clactor.internal.submit.SubmissionQueue;
@@ -53,6 +54,7 @@ public final class Pipeline {
   private final Doorbell doorbell;
   private final Completer completer;
   private final Spinner spinner;
+  private final IdleSpin idleSpin;
   private final DependencyGraph graph;
   private final Function<Connection, TaskRunner> newRunner;
 
@@ -89,6 +91,7 @@ public final class Pipeline {
     this.doorbell = doorbell;
     this.completer = completer;
     this.spinner = completer.spinner();
+    this.idleSpin = new IdleSpin(settings.spin, settings.longestSpin);
     this.graph = new DependencyGraph(heap, node -> doorbell.post(changed, node));
     this.newRunner =
         connection ->
@@ -177,6 +180,9 @@ public final class Pipeline {
     for (SubmissionQueue.Entry next;
         taken < 2 * MOST_TAKEN && (next = submitted.peek()) != null;
         taken++) {
+      if (graph.isEmpty() && !usesCallbacks && !spinner.sharesCores()) {
+        endPause(next.task());
+      }
       SpoilLog log = next.log();
       if (log != null) {
         graph.apply(log);
@@ -186,6 +192,16 @@ public final class Pipeline {
       submitted.remove(next);
     }
     return taken > 0;
+  }
+
+  /** Hears of the first task for a device that was idle, and whose actor has a core to poll on. */
+  private void endPause(Task task) {
+    long pause = System.nanoTime() - lastWork;
+    idleSpin.paused(pause);
+    if (spinner.nanos() > 0 && pause > spinner.nanos() / 2 && !task.isAwaited()) {
+      // The completion threads have gone to sleep, and one can wake while the device works.
+      completer.expectWithin(spinner.nanos());
+    }
   }
 
   private boolean collect(Completions completions, boolean busy, long now) {
@@ -211,7 +227,7 @@ public final class Pipeline {
     if (busy != null && !usesCallbacks) {
       waitToPoll(busy, now, idle);
       return false;
-    } else if (idle < spinner.nanos()) {
+    } else if (idle < idleSpin.nanos()) {
       spinner.pause();
       return false;
     } else if (busy != null) {
@@ -224,16 +240,20 @@ public final class Pipeline {
   private void waitToPoll(Dispatcher dispatcher, long now, long idle) {
     Completions completions = dispatcher.completions();
     long spin = spinner.sharesCores() && idle >= spinner.nanos() ? 0 : spinner.nanos();
-    long left = completions.nanosToNextEnd(now);
-    long nap = Naps.length(idle, spin, left, completions.isBlind(), dispatcher.transferNanos());
+    // Tenants are charged by the ends that the actor sees, so while they compete it trusts no
+    // forecast.
+    boolean competing = dispatcher.hasRivals();
+    long left = competing ? Long.MAX_VALUE : completions.nanosToNextEnd(now);
+    boolean blind = competing || completions.isBlind();
+    long nap = Naps.length(idle, spin, left, blind, dispatcher.transferNanos());
     if (nap > 0) {
       napped = true;
       doorbell.park(nap);
       return;
-    } else if (napped && left < Naps.margin(idle)) {
+    } else if (napped && left < Naps.spinMargin(idle)) {
       // The completion threads have gone to sleep meanwhile.
       napped = false;
-      completer.expectWithin(2 * Naps.margin(idle));
+      completer.expectWithin(2 * Naps.spinMargin(idle));
     }
     spinner.pause();
   }

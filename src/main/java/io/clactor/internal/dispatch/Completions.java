@@ -35,6 +35,9 @@ public final class Completions {
   private final TimeShares shares;
   private final List<Run> ended = new ArrayList<>();
 
+  /** It is kept between polls only to spare the allocation. */
+  private final List<Driver.Signal> signals = new ArrayList<>();
+
   /** A driver's thread sets it, so it is atomic. */
   private final AtomicBoolean calledBack = new AtomicBoolean();
 
@@ -79,9 +82,7 @@ public final class Completions {
     if (ended.isEmpty()) {
       return false;
     }
-    for (int i = 0; i < ended.size(); i++) {
-      confirm(ended.get(i));
-    }
+    confirmEnded();
     long now = System.nanoTime();
     shares.divide(ended, now);
     for (int i = 0; i < ended.size(); i++) {
@@ -98,7 +99,7 @@ public final class Completions {
       if (!run.ended) {
         int status = driver.status(Objects.requireNonNull(run.end));
         if (status < 0) {
-          confirm(run);
+          confirm(run.signals);
           throw new DeviceFault("a command ended with OpenCL status " + status, null);
         } else if (status != Driver.COMPLETE) {
           break;
@@ -126,9 +127,21 @@ public final class Completions {
     }
   }
 
-  private void confirm(Run run) {
+  /** One call to the driver confirms them all, since a fault in any loses the device. */
+  private void confirmEnded() {
+    signals.clear();
+    for (int i = 0; i < ended.size(); i++) {
+      List<Driver.Signal> own = ended.get(i).signals;
+      for (int j = 0; j < own.size(); j++) {
+        signals.add(own.get(j));
+      }
+    }
+    confirm(signals);
+  }
+
+  private void confirm(List<Driver.Signal> events) {
     try {
-      driver.confirm(run.signals);
+      driver.confirm(events);
     } catch (ClactorException e) {
       throw new DeviceFault("a command did not really succeed", e);
     }

@@ -30,8 +30,12 @@ public final class Dispatcher {
   /** An operation on a lane with this much to do gets an event of its own. */
   private static final long LONGEST_RUN_NANOS = 2_000_000;
 
-  /** How many runs to begin before the actor looks at the device and the other stages again. */
-  private static final int ROUND = 2;
+  /**
+   * After this many operations and the rest of their run, the actor looks at the device and the
+   * other stages again. With many transfers under way, a look at the device costs more than an
+   * operation.
+   */
+  private static final int ROUND = 8;
 
   /** How long the device's window stays short after tenants or priorities last competed. */
   private static final long CONTENDED_FOR_NANOS = 1_000_000_000;
@@ -232,6 +236,11 @@ public final class Dispatcher {
         ready.add(operation);
       }
     }
+  }
+
+  /** Whether several tenants or priorities wait for the device. */
+  public boolean hasRivals() {
+    return ready.isMixed();
   }
 
   /** Whether the driver has any operation. */

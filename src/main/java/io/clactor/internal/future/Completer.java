@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Completes the futures of one device on the completion executor. Any thread may call it. */
 public final class Completer {
-  /** These two stand in for a task: a thread has been asked to stand by, or is doing so. */
+  /** It stands in for the task of a thread that has been asked to stand by. */
   @SuppressWarnings("UnnecessaryLambda") // It is compared by identity.
-  private static final Runnable CALLED = () -> {};
+  private static final Runnable AWAITED = () -> {};
 
   @SuppressWarnings("UnnecessaryLambda") // It is compared by identity.
-  private static final Runnable STANDING_BY = () -> {};
+  private static final Runnable NOTHING = () -> {};
 
   private final Threads threads;
   private final Spinner spinner;
@@ -63,9 +63,18 @@ public final class Completer {
 
   /** See {@link Threads#tryComplete}. */
   void execute(Runnable task) {
-    if (standby.get() != STANDING_BY || !standby.compareAndSet(STANDING_BY, task)) {
+    if (!handToStandby(task)) {
       threads.tryComplete(task);
     }
+  }
+
+  /** Lets a thread that stands by go, since the outcome has gone to a thread that waited for it. */
+  void dismissStandby() {
+    boolean unused = handToStandby(NOTHING);
+  }
+
+  private boolean handToStandby(Runnable task) {
+    return standby.get() == AWAITED && standby.compareAndSet(AWAITED, task);
   }
 
   /**
@@ -73,15 +82,20 @@ public final class Completer {
    * would add tens of microseconds. A user's executor is never made to spin.
    */
   public void expectWithin(long nanos) {
-    if (threads.ownsCompletion() && standby.compareAndSet(null, CALLED)) {
-      long deadline = System.nanoTime() + nanos;
-      threads.complete(() -> standBy(deadline));
+    if (!threads.ownsCompletion()) {
+      return;
+    }
+    long deadline = System.nanoTime() + nanos;
+    Runnable wait = () -> standBy(deadline);
+    // A full heap can only fail what is above, so no outcome is handed to a thread that never
+    // comes.
+    if (standby.compareAndSet(null, AWAITED)) {
+      threads.complete(wait);
     }
   }
 
   private void standBy(long deadline) {
-    standby.set(STANDING_BY);
-    while (standby.get() == STANDING_BY && System.nanoTime() - deadline < 0) {
+    while (standby.get() == AWAITED && System.nanoTime() - deadline < 0) {
       spinner.pause();
     }
     Objects.requireNonNull(standby.getAndSet(null)).run();

@@ -66,6 +66,11 @@ public class ResultFuture<T> extends CompletableFuture<T> {
     if (sleepers != null) {
       sleepers.complete(true);
     }
+    completer.dismissStandby();
+  }
+
+  public final boolean isAwaited() {
+    return waiters > 0;
   }
 
   /** A stage for the real result. It may complete on the actor, so it is not for users. */

@@ -14,6 +14,10 @@ public final class Naps {
   private static final int JITTER = 64;
 
   private static final long LONGEST_MARGIN_NANOS = 2_000_000;
+
+  /** In the rest of a wider margin it takes short naps, which are nothing beside so long a run. */
+  private static final long LONGEST_SPIN_NANOS = 400_000;
+
   private static final long LONGEST_BLIND_NAP_NANOS = 1_000_000;
   private static final long LONGEST_NAP_NANOS = 5_000_000;
 
@@ -25,9 +29,14 @@ public final class Naps {
 
   private Naps() {}
 
-  /** How long before and after a run's expected end the actor spins. */
-  public static long margin(long idle) {
+  /** How long before and after a run's expected end the actor watches closely. */
+  private static long margin(long idle) {
     return Math.min(LONGEST_MARGIN_NANOS, MARGIN_NANOS + idle / JITTER);
+  }
+
+  /** How long before and after a run's expected end the actor spins. */
+  public static long spinMargin(long idle) {
+    return Math.min(LONGEST_SPIN_NANOS, margin(idle));
   }
 
   /**
@@ -43,9 +52,11 @@ public final class Naps {
     long margin = margin(idle);
     boolean farOff = !blind && left > 4 * margin;
     if (idle < (farOff ? Math.min(spin, SHORTEST_SPIN_NANOS) : spin)
-        || (spin > 0 && Math.abs(left) <= margin)
+        || (spin > 0 && Math.abs(left) <= spinMargin(idle))
         || (spin > 0 && idle < Math.min(LONGEST_TRANSFER_SPIN_NANOS, transfers))) {
       return 0;
+    } else if (spin > 0 && Math.abs(left) <= margin) {
+      return MARGIN_NANOS;
     }
     // Naps stay short against the time so far, in case this run is much quicker than the last.
     long nap =

@@ -29,6 +29,9 @@ public final class Settings {
 
   private static final long LEAST_STAGED_BYTES = 256 << 10;
 
+  private static final int CORES_TO_SPARE_ONE = 8;
+  private static final long AUTO_LONGEST_SPIN = 1_000_000;
+
   /** A fork-join pool can have no more threads, and no driver has use for more queues. */
   private static final int MOST_THREADS = 32_767;
 
@@ -43,6 +46,7 @@ public final class Settings {
   public final Optional<Boolean> nativeOutOfOrder;
   public final Completion completion;
   public final long spin;
+  public final long longestSpin;
   public final long watchdogInterval;
   public final long timeLimit;
   public final long afterTimeout;
@@ -109,6 +113,10 @@ public final class Settings {
     maxBackoff = nanos("restart.max-backoff", 1);
     restartWait = nanos("restart.wait", 1);
     int cores = Runtime.getRuntime().availableProcessors();
+    longestSpin =
+        read.is("queue.longest-spin", "auto")
+            ? (spin > 0 && cores >= CORES_TO_SPARE_ONE ? AUTO_LONGEST_SPIN : 0)
+            : nanos("queue.longest-spin", 0);
     completionThreads = threads("completion", Math.max(4, cores / 2));
     copyThreads = threads("copy", Math.max(2, Math.min(12, cores * 3 / 4)));
     hostTaskThreads = threads("host-tasks", Math.max(4, cores));

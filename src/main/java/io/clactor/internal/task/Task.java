@@ -59,6 +59,11 @@ public final class Task {
       return true;
     }
 
+    /** Whether a thread waits for the outcome, and so will deliver it by itself. */
+    default boolean isAwaited() {
+      return false;
+    }
+
     void succeeded(Task task, Event event);
 
     void failed(Task task, ClactorException failure);
@@ -351,5 +356,9 @@ public final class Task {
         owner.tombstoneRemoved(this);
       }
     }
+  }
+
+  public boolean isAwaited() {
+    return result != null && result.isAwaited();
   }
 }

@@ -32,8 +32,8 @@ class NapsTest {
   void aRunThatEndsOnTimeIsNoticedAtOnceAfterLittleSpinning(long nanos) {
     Wait wait = waitFor(nanos, nanos);
     assertThat(wait.late).isLessThan(1000);
-    assertThat(wait.spun).isLessThanOrEqualTo(2 * SPIN + nanos / 64);
-    assertThat(wait.naps).isLessThan(60);
+    assertThat(wait.spun).isLessThanOrEqualTo(Math.min(3 * SPIN, 2 * SPIN + nanos / 64));
+    assertThat(wait.naps).isLessThan(70);
   }
 
   @Test
@@ -43,5 +43,30 @@ class NapsTest {
     assertThat(slower.late).isLessThan(1_100_000);
     assertThat(slower.spun).isLessThan(1_000_000);
     assertThat(waitFor(200_000_000, 0).late).isLessThan(1_100_000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {-1_900_000, -1_000_000, 1_000_000, 1_900_000})
+  void aLongRunThatIsALittleEarlyOrLateIsNoticedAfterOneShortNap(long error) {
+    Wait wait = waitFor(200_000_000 + error, 200_000_000);
+    assertThat(wait.late).isLessThan(300_000);
+    assertThat(wait.spun).isLessThan(1_000_000);
+  }
+
+  @Test
+  void anIdleActorWaitsLongerOnlyWhileThatCatchesTheNextCommand() {
+    IdleSpin spin = new IdleSpin(SPIN, 1_000_000);
+    spin.paused(SPIN);
+    assertThat(spin.nanos()).isEqualTo(SPIN);
+    spin.paused(700_000);
+    assertThat(spin.nanos()).isEqualTo(1_000_000);
+    spin.paused(1000);
+    assertThat(spin.nanos()).isEqualTo(1_000_000);
+    spin.paused(1_000_001);
+    assertThat(spin.nanos()).isEqualTo(SPIN);
+
+    IdleSpin fixed = new IdleSpin(SPIN, 0);
+    fixed.paused(700_000);
+    assertThat(fixed.nanos()).isEqualTo(SPIN);
   }
 }
