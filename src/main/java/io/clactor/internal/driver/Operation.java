@@ -15,16 +15,68 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings(
     "ArrayRecordComponent") // Operations are never compared, and nothing changes their arrays.
 public sealed interface Operation {
-  record Write(Block to, long offset, Pinned from, int hostOffset, int bytes)
-      implements Operation {}
+  /**
+   * Does something for each kind of operation. Every driver has one, so none can miss a new kind.
+   *
+   * @param <X> what it may throw
+   */
+  interface Visitor<X extends Throwable> {
+    void write(Write write) throws X;
 
-  record Read(Block from, long offset, Pinned to, int hostOffset, int bytes) implements Operation {}
+    void read(Read read) throws X;
+
+    void copy(Copy copy) throws X;
+
+    void fill(Fill fill) throws X;
+
+    void launch(Launch launch) throws X;
+
+    void marker(Marker marker) throws X;
+
+    void writeBox(WriteBox write) throws X;
+
+    void readBox(ReadBox read) throws X;
+
+    void copyBox(CopyBox copy) throws X;
+
+    void clearImage(ClearImage clear) throws X;
+
+    void map(Mapped map) throws X;
+
+    void unmap(Unmapped unmap) throws X;
+  }
+
+  <X extends Throwable> void accept(Visitor<X> visitor) throws X;
+
+  record Write(Block to, long offset, Pinned from, int hostOffset, int bytes) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.write(this);
+    }
+  }
+
+  record Read(Block from, long offset, Pinned to, int hostOffset, int bytes) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.read(this);
+    }
+  }
 
   record Copy(Block from, long fromOffset, Block to, long toOffset, long bytes)
-      implements Operation {}
+      implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.copy(this);
+    }
+  }
 
   /** Repeats a pattern of 1, 2, 4 ... 128 bytes, whose length divides the offset and the size. */
-  record Fill(Block to, long offset, long bytes, byte[] pattern) implements Operation {}
+  record Fill(Block to, long offset, long bytes, byte[] pattern) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.fill(this);
+    }
+  }
 
   /**
    * Runs a kernel.
@@ -41,10 +93,20 @@ public sealed interface Operation {
     public Launch(Entry kernel, NDRange range, @Nullable Object[] args, boolean[] written) {
       this(kernel, range, args, written, 0);
     }
+
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.launch(this);
+    }
   }
 
   /** Does nothing, for the sake of its event. */
-  record Marker() implements Operation {}
+  record Marker() implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.marker(this);
+    }
+  }
 
   /**
    * The corner of a box. {@code x} counts bytes, in an image too. In a buffer {@code y} and {@code
@@ -57,25 +119,55 @@ public sealed interface Operation {
   record Extent(long rowBytes, long rows, long slices) {}
 
   /** Fills a box of a buffer or image from host bytes that have no gaps. */
-  record WriteBox(Corner to, Extent extent, Pinned from, int hostOffset) implements Operation {}
+  record WriteBox(Corner to, Extent extent, Pinned from, int hostOffset) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.writeBox(this);
+    }
+  }
 
   /** Reads a box of a buffer or image into host bytes that have no gaps. */
-  record ReadBox(Corner from, Extent extent, Pinned to, int hostOffset) implements Operation {}
+  record ReadBox(Corner from, Extent extent, Pinned to, int hostOffset) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.readBox(this);
+    }
+  }
 
   /**
    * Copies a box between two different blocks. If just one is an image, the other side has no gaps.
    */
-  record CopyBox(Corner from, Corner to, Extent extent) implements Operation {}
+  record CopyBox(Corner from, Corner to, Extent extent) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.copyBox(this);
+    }
+  }
 
   /** Sets a whole image to zero bytes. */
-  record ClearImage(Block image) implements Operation {}
+  record ClearImage(Block image) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.clearImage(this);
+    }
+  }
 
   /**
    * Maps the first bytes of a buffer, to read or to overwrite. The driver puts the view in {@code
    * result} as it enqueues.
    */
   record Mapped(Block block, int bytes, boolean write, AtomicReference<ByteBuffer> result)
-      implements Operation {}
+      implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.map(this);
+    }
+  }
 
-  record Unmapped(Block block, ByteBuffer view) implements Operation {}
+  record Unmapped(Block block, ByteBuffer view) implements Operation {
+    @Override
+    public <X extends Throwable> void accept(Visitor<X> visitor) throws X {
+      visitor.unmap(this);
+    }
+  }
 }

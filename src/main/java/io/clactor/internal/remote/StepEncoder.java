@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Writes operations as steps of the protocol. */
-final class StepEncoder {
+final class StepEncoder implements Operation.Visitor<RuntimeException> {
   /**
    * A buffer, slice or image on the serving side. A transfer is cut only between pixels, and for a
    * buffer {@code pixelBytes} is 1.
@@ -25,7 +25,12 @@ final class StepEncoder {
   /** A step that is not yet numbered, with the host bytes that travel in a message for it. */
   record EncodedStep(Wire.Step.Builder step, Outbox.@Nullable HostBytes host) {}
 
-  private StepEncoder() {}
+  private final Driver.@Nullable Origin origin;
+  private final List<EncodedStep> steps = new ArrayList<>(1);
+
+  private StepEncoder(Driver.@Nullable Origin origin) {
+    this.origin = origin;
+  }
 
   static long id(Driver.Block block) {
     return ((RemoteBlock) block).id();
@@ -33,47 +38,92 @@ final class StepEncoder {
 
   /** One step, or several for a transfer that is too large for a message. */
   static List<EncodedStep> of(Operation operation, Driver.@Nullable Origin origin) {
-    if (operation instanceof Operation.Write write) {
-      return transfer(
-          at(write.to(), write.offset()),
-          run(write.bytes()),
-          write.from(),
-          write.hostOffset(),
-          false);
-    } else if (operation instanceof Operation.Read read) {
-      return transfer(
-          at(read.from(), read.offset()), run(read.bytes()), read.to(), read.hostOffset(), true);
-    } else if (operation instanceof Operation.WriteBox write) {
-      return transfer(write.to(), write.extent(), write.from(), write.hostOffset(), false);
-    } else if (operation instanceof Operation.ReadBox read) {
-      return transfer(read.from(), read.extent(), read.to(), read.hostOffset(), true);
-    }
+    StepEncoder encoder = new StepEncoder(origin);
+    operation.accept(encoder);
+    return encoder.steps;
+  }
+
+  @Override
+  public void write(Operation.Write write) {
+    transfer(
+        at(write.to(), write.offset()),
+        run(write.bytes()),
+        write.from(),
+        write.hostOffset(),
+        false);
+  }
+
+  @Override
+  public void read(Operation.Read read) {
+    transfer(at(read.from(), read.offset()), run(read.bytes()), read.to(), read.hostOffset(), true);
+  }
+
+  @Override
+  public void writeBox(Operation.WriteBox write) {
+    transfer(write.to(), write.extent(), write.from(), write.hostOffset(), false);
+  }
+
+  @Override
+  public void readBox(Operation.ReadBox read) {
+    transfer(read.from(), read.extent(), read.to(), read.hostOffset(), true);
+  }
+
+  @Override
+  public void launch(Operation.Launch launch) {
+    add().setLaunch(encode(launch));
+  }
+
+  @Override
+  public void copy(Operation.Copy copy) {
+    add()
+        .setCopy(
+            encode(
+                at(copy.from(), copy.fromOffset()),
+                at(copy.to(), copy.toOffset()),
+                run(copy.bytes())));
+  }
+
+  @Override
+  public void copyBox(Operation.CopyBox copy) {
+    add().setCopy(encode(copy.from(), copy.to(), copy.extent()));
+  }
+
+  @Override
+  public void fill(Operation.Fill fill) {
+    add()
+        .setFill(
+            Wire.Fill.newBuilder()
+                .setBlock(id(fill.to()))
+                .setOffset(fill.offset())
+                .setBytes(fill.bytes())
+                .setPattern(ByteString.copyFrom(fill.pattern())));
+  }
+
+  @Override
+  public void clearImage(Operation.ClearImage clear) {
+    add().setClearImage(id(clear.image()));
+  }
+
+  @Override
+  public void marker(Operation.Marker marker) {
+    add().setMarker(Codec.EMPTY);
+  }
+
+  @Override
+  public void map(Operation.Mapped map) {
+    throw RemoteDriver.localOnly("a mapping");
+  }
+
+  @Override
+  public void unmap(Operation.Unmapped unmap) {
+    throw RemoteDriver.localOnly("a mapping");
+  }
+
+  /** Adds a step that carries no host bytes, for the caller to fill in. */
+  private Wire.Step.Builder add() {
     Wire.Step.Builder step = Wire.Step.newBuilder();
-    if (operation instanceof Operation.Launch launch) {
-      step.setLaunch(launch(launch, origin));
-    } else if (operation instanceof Operation.Copy copy) {
-      step.setCopy(
-          copy(
-              at(copy.from(), copy.fromOffset()),
-              at(copy.to(), copy.toOffset()),
-              run(copy.bytes())));
-    } else if (operation instanceof Operation.CopyBox copy) {
-      step.setCopy(copy(copy.from(), copy.to(), copy.extent()));
-    } else if (operation instanceof Operation.Fill fill) {
-      step.setFill(
-          Wire.Fill.newBuilder()
-              .setBlock(id(fill.to()))
-              .setOffset(fill.offset())
-              .setBytes(fill.bytes())
-              .setPattern(ByteString.copyFrom(fill.pattern())));
-    } else if (operation instanceof Operation.ClearImage clear) {
-      step.setClearImage(id(clear.image()));
-    } else if (operation instanceof Operation.Marker) {
-      step.setMarker(Codec.EMPTY);
-    } else {
-      throw RemoteDriver.localOnly("a mapping");
-    }
-    return List.of(new EncodedStep(step, null));
+    steps.add(new EncodedStep(step, null));
+    return step;
   }
 
   private static Operation.Corner at(Driver.Block block, long offset) {
@@ -85,7 +135,7 @@ final class StepEncoder {
   }
 
   /** Cuts a box into whole slices if they fit a message, else whole rows, else parts of rows. */
-  private static List<EncodedStep> transfer(
+  private void transfer(
       Operation.Corner corner,
       Operation.Extent box,
       Driver.Pinned pinned,
@@ -98,7 +148,6 @@ final class StepEncoder {
     long slices = Math.max(1, limit / (box.rowBytes() * box.rows()));
     long rowPitch = corner.rowPitch() == 0 ? box.rowBytes() : corner.rowPitch();
     long slicePitch = corner.slicePitch() == 0 ? rowPitch * box.rows() : corner.slicePitch();
-    List<EncodedStep> steps = new ArrayList<>(1);
     int offset = hostOffset;
     for (long z = 0; z < box.slices(); z += slices) {
       for (long y = 0; y < box.rows(); y += rows) {
@@ -134,10 +183,9 @@ final class StepEncoder {
         }
       }
     }
-    return steps;
   }
 
-  private static Wire.Copy.Builder copy(
+  private static Wire.Copy.Builder encode(
       Operation.Corner from, Operation.Corner to, Operation.Extent extent) {
     return Wire.Copy.newBuilder().setFrom(corner(from)).setTo(corner(to)).setExtent(extent(extent));
   }
@@ -159,8 +207,7 @@ final class StepEncoder {
         .setSlices(extent.slices());
   }
 
-  private static Wire.Launch.Builder launch(
-      Operation.Launch launch, Driver.@Nullable Origin origin) {
+  private Wire.Launch.Builder encode(Operation.Launch launch) {
     RemoteKernel kernel = (RemoteKernel) launch.kernel();
     Wire.Launch.Builder message =
         Wire.Launch.newBuilder().setProgram(kernel.program()).setKernel(kernel.info().name());

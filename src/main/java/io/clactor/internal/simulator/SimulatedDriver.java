@@ -124,8 +124,8 @@ final class SimulatedDriver implements Driver {
   public @Nullable Signal enqueue(
       Queue queue, Operation operation, List<Signal> waits, boolean signal) {
     SimulatedEvent step = new SimulatedEvent();
-    Runnable start =
-        operation instanceof Operation.Launch launch ? launch(step, launch) : move(step, operation);
+    Preparation prepared = new Preparation(step);
+    operation.accept(prepared);
     SimulatedQueue on = (SimulatedQueue) queue;
     List<CompletableFuture<Void>> before = new ArrayList<>();
     waits.forEach(wait -> before.add(((SimulatedEvent) wait).ended));
@@ -135,23 +135,39 @@ final class SimulatedDriver implements Driver {
     }
     on.unfinished.add(step);
     step.ended.thenRun(() -> on.unfinished.remove(step));
-    CompletableFuture.allOf(before.toArray(CompletableFuture<?>[]::new)).thenRun(start);
+    CompletableFuture.allOf(before.toArray(CompletableFuture<?>[]::new)).thenRun(prepared.start);
     return signal ? step : null;
   }
 
-  private Runnable move(SimulatedEvent step, Operation operation) {
-    boolean transfer =
-        operation instanceof Operation.Write
-            || operation instanceof Operation.Read
-            || operation instanceof Operation.WriteBox
-            || operation instanceof Operation.ReadBox;
-    if (transfer && script.takeTransferFailure()) {
-      throw injected("a transfer");
+  /** Finds what starts one operation, unless the script refuses it. */
+  private final class Preparation extends HeapOperations {
+    private final SimulatedEvent step;
+    Runnable start = () -> {};
+
+    Preparation(SimulatedEvent step) {
+      this.step = step;
     }
-    return () -> execute(step, "a copy", Executors.callable(() -> HeapBlock.apply(operation)));
+
+    @Override
+    public void launch(Operation.Launch launch) {
+      start = startOf(step, launch);
+    }
+
+    @Override
+    void move(Runnable code) {
+      start = () -> execute(step, "a copy", Executors.callable(code));
+    }
+
+    @Override
+    void transfer(Runnable code) {
+      if (script.takeTransferFailure()) {
+        throw injected("a transfer");
+      }
+      move(code);
+    }
   }
 
-  private Runnable launch(SimulatedEvent step, Operation.Launch launch) {
+  private Runnable startOf(SimulatedEvent step, Operation.Launch launch) {
     SimulatedEntry entry = (SimulatedEntry) launch.kernel();
     String name = entry.info().name();
     KernelBody body = bodies.get(name);

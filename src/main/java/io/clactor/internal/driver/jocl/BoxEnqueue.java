@@ -5,7 +5,6 @@ import static io.clactor.internal.driver.jocl.NativeBlock.shapeOf;
 
 import io.clactor.error.DriverException;
 import io.clactor.internal.driver.Driver;
-import io.clactor.internal.driver.Operation;
 import io.clactor.internal.driver.Operation.Corner;
 import io.clactor.internal.driver.Operation.Extent;
 import io.clactor.internal.driver.Trait;
@@ -54,23 +53,13 @@ final class BoxEnqueue {
     this.event = event;
   }
 
-  void run(Operation operation) {
-    if (operation instanceof Operation.WriteBox write) {
-      transfer(true, write.to(), write.extent(), write.from(), write.hostOffset());
-    } else if (operation instanceof Operation.ReadBox read) {
-      transfer(false, read.from(), read.extent(), read.to(), read.hostOffset());
-    } else if (operation instanceof Operation.CopyBox copy) {
-      copy(copy.from(), copy.to(), copy.extent());
-    } else {
-      Driver.Block image = ((Operation.ClearImage) operation).image();
-      Shape shape = Objects.requireNonNull(shapeOf(image), "only an image can be cleared");
-      long[] whole = {shape.width(), shape.height(), shape.depth()};
-      Call.FILL_IMAGE.run(queue, handleOf(image), BLANK, ZERO, whole, count, waits, event);
-    }
+  void clear(Driver.Block image) {
+    Shape shape = Objects.requireNonNull(shapeOf(image), "only an image can be cleared");
+    long[] whole = {shape.width(), shape.height(), shape.depth()};
+    Call.FILL_IMAGE.run(queue, handleOf(image), BLANK, ZERO, whole, count, waits, event);
   }
 
-  private void transfer(
-      boolean write, Corner corner, Extent extent, Driver.Pinned pinned, int offset) {
+  void transfer(boolean write, Corner corner, Extent extent, Driver.Pinned pinned, int offset) {
     long address = PinnedMemory.addressOf(pinned, offset, bytes(extent));
     cl_mem memory = handleOf(corner.block());
     Shape shape = shapeOf(corner.block());
@@ -121,7 +110,7 @@ final class BoxEnqueue {
         });
   }
 
-  private void copy(Corner from, Corner to, Extent extent) {
+  void copy(Corner from, Corner to, Extent extent) {
     cl_mem source = handleOf(from.block());
     cl_mem target = handleOf(to.block());
     Shape fromShape = shapeOf(from.block());

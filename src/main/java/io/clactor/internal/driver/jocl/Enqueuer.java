@@ -15,7 +15,7 @@ import org.jocl.cl_event;
 import org.jspecify.annotations.Nullable;
 
 /** Turns operations into native enqueues that never block. Only the actor calls it. */
-final class Enqueuer {
+final class Enqueuer implements Operation.Visitor<Throwable> {
   private static final MethodHandle WRITE = Call.WRITE_BUFFER.handle();
   private static final MethodHandle READ = Call.READ_BUFFER.handle();
   private static final MethodHandle COPY = Call.COPY_BUFFER.handle();
@@ -31,6 +31,12 @@ final class Enqueuer {
   private final Pointer host = new Pointer();
   private final cl_event made = new cl_event();
 
+  // Every enqueue takes these four. They are those of the operation that is being enqueued.
+  private cl_command_queue queue = new cl_command_queue();
+  private int count;
+  private cl_event @Nullable [] waits;
+  private @Nullable cl_event event;
+
   Enqueuer(Context context, Signals signals) {
     this.context = context;
     this.signals = signals;
@@ -39,101 +45,141 @@ final class Enqueuer {
   }
 
   Driver.@Nullable Signal enqueue(
-      cl_command_queue queue, Operation operation, List<Driver.Signal> waits, boolean signal) {
+      cl_command_queue to, Operation operation, List<Driver.Signal> after, boolean signal) {
+    queue = to;
+    count = after.size();
+    event = signal ? made : null;
     try {
-      enqueue(queue, operation, waits.size(), signals.list(waits), signal ? made : null);
+      waits = signals.list(after);
+      operation.accept(this);
     } catch (Throwable thrown) {
       throw Call.unchecked(thrown);
     }
     return signal ? Signals.of(made) : null;
   }
 
-  private void enqueue(
-      cl_command_queue queue,
-      Operation operation,
-      int count,
-      cl_event @Nullable [] waits,
-      @Nullable cl_event event)
-      throws Throwable {
-    if (operation instanceof Operation.Launch launch) {
-      launcher.launch(queue, launch, count, waits, event);
-    } else if (operation instanceof Operation.Write write) {
-      Pointer from = host(write.from(), write.hostOffset(), write.bytes());
-      Call.WRITE_BUFFER.check(
-          (int)
-              WRITE.invokeExact(
-                  queue,
-                  handleOf(write.to()),
-                  false,
-                  write.offset(),
-                  (long) write.bytes(),
-                  from,
-                  count,
-                  waits,
-                  event));
-    } else if (operation instanceof Operation.Read read) {
-      Pointer to = host(read.to(), read.hostOffset(), read.bytes());
-      Call.READ_BUFFER.check(
-          (int)
-              READ.invokeExact(
-                  queue,
-                  handleOf(read.from()),
-                  false,
-                  read.offset(),
-                  (long) read.bytes(),
-                  to,
-                  count,
-                  waits,
-                  event));
-    } else if (operation instanceof Operation.Copy copy) {
-      Call.COPY_BUFFER.check(
-          (int)
-              COPY.invokeExact(
-                  queue,
-                  handleOf(copy.from()),
-                  handleOf(copy.to()),
-                  copy.fromOffset(),
-                  copy.toOffset(),
-                  copy.bytes(),
-                  count,
-                  waits,
-                  event));
-    } else if (operation instanceof Operation.Fill fill) {
-      Pointer pattern = scratch.holding(fill.pattern());
-      Call.FILL_BUFFER.check(
-          (int)
-              FILL.invokeExact(
-                  queue,
-                  handleOf(fill.to()),
-                  pattern,
-                  (long) fill.pattern().length,
-                  fill.offset(),
-                  fill.bytes(),
-                  count,
-                  waits,
-                  event));
-    } else if (operation instanceof Operation.Marker) {
-      Call.MARKER.check((int) MARKER.invokeExact(queue, count, waits, event));
-    } else if (operation instanceof Operation.Mapped map) {
-      long access = map.write() ? CL.CL_MAP_WRITE_INVALIDATE_REGION : CL.CL_MAP_READ;
-      ByteBuffer view =
-          Call.MAP_BUFFER.create(
-              ByteBuffer.class,
-              queue,
-              handleOf(map.block()),
-              false,
-              access,
-              0L,
-              map.bytes(),
-              count,
-              waits,
-              event);
-      map.result().set(view.order(byteOrder));
-    } else if (operation instanceof Operation.Unmapped unmap) {
-      Call.UNMAP.run(queue, handleOf(unmap.block()), unmap.view(), count, waits, event);
-    } else {
-      new BoxEnqueue(context, queue, count, waits, event).run(operation);
-    }
+  @Override
+  public void launch(Operation.Launch launch) throws Throwable {
+    launcher.launch(queue, launch, count, waits, event);
+  }
+
+  @Override
+  public void write(Operation.Write write) throws Throwable {
+    Pointer from = host(write.from(), write.hostOffset(), write.bytes());
+    Call.WRITE_BUFFER.check(
+        (int)
+            WRITE.invokeExact(
+                queue,
+                handleOf(write.to()),
+                false,
+                write.offset(),
+                (long) write.bytes(),
+                from,
+                count,
+                waits,
+                event));
+  }
+
+  @Override
+  public void read(Operation.Read read) throws Throwable {
+    Pointer to = host(read.to(), read.hostOffset(), read.bytes());
+    Call.READ_BUFFER.check(
+        (int)
+            READ.invokeExact(
+                queue,
+                handleOf(read.from()),
+                false,
+                read.offset(),
+                (long) read.bytes(),
+                to,
+                count,
+                waits,
+                event));
+  }
+
+  @Override
+  public void copy(Operation.Copy copy) throws Throwable {
+    Call.COPY_BUFFER.check(
+        (int)
+            COPY.invokeExact(
+                queue,
+                handleOf(copy.from()),
+                handleOf(copy.to()),
+                copy.fromOffset(),
+                copy.toOffset(),
+                copy.bytes(),
+                count,
+                waits,
+                event));
+  }
+
+  @Override
+  public void fill(Operation.Fill fill) throws Throwable {
+    Pointer pattern = scratch.holding(fill.pattern());
+    Call.FILL_BUFFER.check(
+        (int)
+            FILL.invokeExact(
+                queue,
+                handleOf(fill.to()),
+                pattern,
+                (long) fill.pattern().length,
+                fill.offset(),
+                fill.bytes(),
+                count,
+                waits,
+                event));
+  }
+
+  @Override
+  public void marker(Operation.Marker marker) throws Throwable {
+    Call.MARKER.check((int) MARKER.invokeExact(queue, count, waits, event));
+  }
+
+  @Override
+  public void map(Operation.Mapped map) {
+    long access = map.write() ? CL.CL_MAP_WRITE_INVALIDATE_REGION : CL.CL_MAP_READ;
+    ByteBuffer view =
+        Call.MAP_BUFFER.create(
+            ByteBuffer.class,
+            queue,
+            handleOf(map.block()),
+            false,
+            access,
+            0L,
+            map.bytes(),
+            count,
+            waits,
+            event);
+    map.result().set(view.order(byteOrder));
+  }
+
+  @Override
+  public void unmap(Operation.Unmapped unmap) {
+    Call.UNMAP.run(queue, handleOf(unmap.block()), unmap.view(), count, waits, event);
+  }
+
+  @Override
+  public void writeBox(Operation.WriteBox write) {
+    box().transfer(true, write.to(), write.extent(), write.from(), write.hostOffset());
+  }
+
+  @Override
+  public void readBox(Operation.ReadBox read) {
+    box().transfer(false, read.from(), read.extent(), read.to(), read.hostOffset());
+  }
+
+  @Override
+  public void copyBox(Operation.CopyBox copy) {
+    box().copy(copy.from(), copy.to(), copy.extent());
+  }
+
+  @Override
+  public void clearImage(Operation.ClearImage clear) {
+    box().clear(clear.image());
+  }
+
+  private BoxEnqueue box() {
+    return new BoxEnqueue(context, queue, count, waits, event);
   }
 
   static void flush(cl_command_queue queue) {
