@@ -12,9 +12,12 @@ import org.apache.pekko.dispatch.MessageDispatcherConfigurator;
 import scala.concurrent.duration.Duration;
 
 /**
- * Runs the actors of links between cluster members. An idle one takes a small packet on the thread
+ * Runs the actors at the clients' ends of links. An idle one takes a small packet on the thread
  * that brought it from the network, because waking another thread takes longer than the packet
- * does. All else runs on a pool, so that large copies never hold up that thread.
+ * does. Large packets and all other messages run on a pool.
+ *
+ * <p>That thread also serves other actors and the cluster's heartbeats, so an actor on this
+ * dispatcher must never wait, or run a user's code.
  */
 public final class LinkThreads extends MessageDispatcherConfigurator {
   private static final int MOST_DIRECT_BYTES = 16 << 10;

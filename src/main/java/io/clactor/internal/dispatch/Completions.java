@@ -129,7 +129,6 @@ public final class Completions {
 
   /** One call to the driver confirms them all, since a fault in any loses the device. */
   private void confirmEnded() {
-    signals.clear();
     for (int i = 0; i < ended.size(); i++) {
       List<Driver.Signal> own = ended.get(i).signals;
       for (int j = 0; j < own.size(); j++) {
@@ -137,6 +136,7 @@ public final class Completions {
       }
     }
     confirm(signals);
+    signals.clear();
   }
 
   private void confirm(List<Driver.Signal> events) {

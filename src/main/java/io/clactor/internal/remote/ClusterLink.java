@@ -25,8 +25,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClusterLink implements Link {
   private static final SecureRandom RANDOM = new SecureRandom();
-  private static final Props THREADS =
+
+  /** A node's end keeps to the default dispatcher, since a model's functions may block there. */
+  private static final Props CLIENT_THREADS =
       DispatcherSelector.fromConfig("clactor.cluster.link-dispatcher");
+
   private static final int SECRET_BYTES = 16;
   private static final int SEGMENT_BYTES = 128 << 10;
 
@@ -72,7 +75,7 @@ public final class ClusterLink implements Link {
     return new ClusterLink(
         system,
         randomBytes(),
-        link -> PacketActor.spawn(system, "session", LinkActor.client(link, node), THREADS));
+        link -> PacketActor.spawn(system, "session", LinkActor.client(link, node), CLIENT_THREADS));
   }
 
   /**
@@ -86,7 +89,7 @@ public final class ClusterLink implements Link {
     return new ClusterLink(
         parent.getSystem(),
         secret,
-        link -> parent.spawnAnonymous(LinkActor.server(link, client, ticket), THREADS));
+        link -> parent.spawnAnonymous(LinkActor.server(link, client, ticket)));
   }
 
   private static ByteString randomBytes() {

@@ -58,9 +58,14 @@ public final class Isolation {
     return all;
   }
 
-  private synchronized WorkerProcess take() {
+  private synchronized @Nullable WorkerProcess takeIdle() {
     WorkerProcess worker = idle;
     idle = null;
+    return worker;
+  }
+
+  private WorkerProcess take() {
+    WorkerProcess worker = takeIdle();
     return worker != null && worker.isAlive() ? worker : WorkerProcess.start(section);
   }
 
@@ -108,7 +113,14 @@ public final class Isolation {
       if (!keepsContexts && Runtime.getRuntime().availableProcessors() >= CORES_FOR_EARLY_SPARE) {
         startSpare();
       }
-      Driver driver = next.open(index, info, events);
+      Driver driver;
+      try {
+        driver = next.open(index, info, events);
+      } catch (RuntimeException e) {
+        // A spare lists the devices as it starts, so it would miss one that comes back later.
+        end(takeIdle());
+        throw e;
+      }
       if (keepsContexts) {
         startStandby();
       } else {

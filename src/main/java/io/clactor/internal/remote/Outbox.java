@@ -200,7 +200,8 @@ final class Outbox {
     }
     synchronized (this) {
       if (held) {
-        flush();
+        // It may copy a whole window, and a small report may be read on a thread of the network.
+        client.link().execute(this::flush);
       }
     }
   }

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A link from a client to a service that only notes what arrives, and on which thread. */
+/** A link whose two ends only note what arrives, and on which thread. */
 class ClusterLinkTest {
   private static final ServiceKey<byte[]> KEY = ServiceKey.create(byte[].class, "notes");
   private static final String NETWORK = "remote-dispatcher";
@@ -37,6 +37,8 @@ class ClusterLinkTest {
   private final Members members = new Members();
   private final BlockingQueue<Arrival> arrivals = new LinkedBlockingQueue<>();
 
+  private volatile ClusterLink nodesEnd;
+
   private final class Notes implements NodeActor.Service, Link.Receiver {
     @Override
     public List<DeviceInfo> devices() {
@@ -45,6 +47,7 @@ class ClusterLinkTest {
 
     @Override
     public Link.Receiver accept(ClusterLink link, Peer peer) {
+      nodesEnd = link;
       return this;
     }
 
@@ -145,12 +148,16 @@ class ClusterLinkTest {
     }
   }
 
+  /** Connects a client, and gives the node's end. */
+  private ClusterLink nodesEndFor(ActorSystem<Void> client) throws InterruptedException {
+    threadThatTakes(connect(client, find(client)), 1);
+    return nodesEnd;
+  }
+
   @Test
-  void onlyASmallPacketFromAnotherMemberRunsOnTheThreadOfTheNetwork() throws Exception {
-    ActorSystem<Void> node = startNode("");
-    ActorSystem<Void> client = members.start("");
-    ClusterLink far = connect(client, find(client));
-    ClusterLink near = connect(node, find(node));
+  void aClientTakesOnlyASmallPacketFromAnotherMemberOnTheThreadOfTheNetwork() throws Exception {
+    ClusterLink near = nodesEndFor(startNode(""));
+    ClusterLink far = nodesEndFor(members.start(""));
 
     // An actor that is busy with the last packet or a timer takes the next on its own thread.
     eventually(() -> assertThat(threadThatTakes(far, 4096)).contains(NETWORK));
@@ -160,11 +167,23 @@ class ClusterLinkTest {
     }
   }
 
+  /** A served model's functions may block, which would hold up replies and heartbeats there. */
   @Test
-  void pekkosOwnDispatcherKeepsEveryPacketOffTheThreadOfTheNetwork() throws Exception {
-    startNode("clactor.cluster.link-dispatcher.type = Dispatcher");
+  void aNodeTakesNoPacketOnTheThreadOfTheNetwork() throws Exception {
+    startNode("");
     ActorSystem<Void> client = members.start("");
     ClusterLink link = connect(client, find(client));
+
+    for (int i = 0; i < 100; i++) {
+      assertThat(threadThatTakes(link, 4096)).contains("pekko.actor.default-dispatcher");
+    }
+  }
+
+  @Test
+  void pekkosOwnDispatcherKeepsAClientOffTheThreadOfTheNetwork() throws Exception {
+    startNode("");
+    ClusterLink link =
+        nodesEndFor(members.start("clactor.cluster.link-dispatcher.type = Dispatcher"));
 
     for (int i = 0; i < 20; i++) {
       assertThat(threadThatTakes(link, 4096)).contains(POOL);
