@@ -103,10 +103,12 @@ class ProgramSourceTest extends DeviceFixture {
     Abilities.assumeWarnings(device().info());
     // Drivers' own caches may forget the log, so the text is new on each run.
     String name = "k" + Long.toHexString(System.nanoTime());
-    // The warning is about a lost fraction, because NVIDIA takes a #warning line for an error.
+    // Most compilers warn of the lost fraction. NVIDIA's warns only of inlining the kernel, and
+    // takes
+    // a #warning line for an error.
     Program program =
         device().build("kernel void " + name + "(global int *out) { out[0] = 1.5f; }").join();
-    assertThat(program.log()).contains("1.5");
+    assertThat(program.log()).containsAnyOf("1.5", "Function " + name);
     assertThat(program.kernelNames()).containsExactly(name);
   }
 

@@ -30,7 +30,7 @@ public final class Settings {
   private static final long LEAST_STAGED_BYTES = 256 << 10;
 
   private static final int CORES_TO_SPARE_ONE = 8;
-  private static final long AUTO_LONGEST_SPIN = 1_000_000;
+  private static final long AUTO_LONGEST_SPIN = 2_000_000;
 
   /** A fork-join pool can have no more threads, and no driver has use for more queues. */
   private static final int MOST_THREADS = 32_767;
