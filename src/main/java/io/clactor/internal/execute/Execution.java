@@ -189,7 +189,7 @@ final class Execution extends Action implements Replay.Owner {
     Work.Launch launch = launch();
     if (node.isPipelined()
         && launch != null
-        && new Arguments(launch, node.slicesAtZero()).needsAnyCopy()) {
+        && Arguments.of(node.slicesAtZero()).needsAnyCopy(launch)) {
       FairQueue.leave(this);
       runner.graph.takeBackAsJob(node);
       return false;
@@ -309,7 +309,7 @@ final class Execution extends Action implements Replay.Owner {
 
   @Override
   public Operation launch(Work.Launch launch) {
-    return new Arguments(launch, node.slicesAtZero()).inPlace(Objects.requireNonNull(kernel));
+    return Arguments.of(node.slicesAtZero()).inPlace(launch, Objects.requireNonNull(kernel));
   }
 
   @Override

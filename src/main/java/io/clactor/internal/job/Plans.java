@@ -197,9 +197,9 @@ public final class Plans implements Work.Visitor<Plan> {
     Map<Slice, Driver.Block> copies = new LinkedHashMap<>();
     Set<Slice> written = new LinkedHashSet<>();
     @Nullable Object[] args = launch.args().clone();
-    Arguments arguments = new Arguments(launch, slicesAtZero);
+    Arguments arguments = Arguments.of(slicesAtZero);
     for (int i = 0; i < args.length; i++) {
-      if (args[i] instanceof View view && arguments.needsCopy(i, view)) {
+      if (args[i] instanceof View view && arguments.needsCopy(launch, i, view)) {
         copies.computeIfAbsent(
             new Slice(view.allocation(), view.offset(), view.byteSize()),
             slice -> job.scratch(slice.bytes));
@@ -208,7 +208,8 @@ public final class Plans implements Work.Visitor<Plan> {
     for (int i = 0; i < args.length; i++) {
       if (args[i] instanceof View view) {
         Slice slice = new Slice(view.allocation(), view.offset(), view.byteSize());
-        args[i] = copies.containsKey(slice) ? copies.get(slice) : arguments.blockOf(i, view);
+        args[i] =
+            copies.containsKey(slice) ? copies.get(slice) : arguments.blockOf(launch, i, view);
         if (copies.containsKey(slice) && launch.written()[i]) {
           written.add(slice);
         }

@@ -11,31 +11,40 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The native blocks that a kernel gets for its buffers.
- *
- * @param slicesAtZero whether even a slice at offset 0 becomes a sub-buffer
+ * The native blocks that a kernel gets for its buffers. The two ways are constants, so that a
+ * launch allocates nothing for the choice.
  */
-public record Arguments(Work.Launch launch, boolean slicesAtZero) {
+public enum Arguments {
+  /** A slice at offset 0 is passed as its whole buffer, where the kernel cannot tell. */
+  PLAIN,
+
+  /** Even a slice at offset 0 becomes a sub-buffer. */
+  SLICES_AT_ZERO;
+
+  public static Arguments of(boolean slicesAtZero) {
+    return slicesAtZero ? SLICES_AT_ZERO : PLAIN;
+  }
+
   /** Whether the kernel gets a sub-buffer for an argument, if it gets the bytes in place. */
-  private boolean takesSubBuffer(int index, View view) {
+  private boolean takesSubBuffer(Work.Launch launch, int index, View view) {
     return view instanceof BufferView
         && (Work.Launch.needsSubBuffer(view, launch.kernel().parameters().get(index))
-            || (slicesAtZero && view.byteSize() < view.allocation().bytes()));
+            || (this == SLICES_AT_ZERO && view.byteSize() < view.allocation().bytes()));
   }
 
   /** Whether no sub-buffer can stand for an argument, so that the kernel must get a copy. */
-  public boolean needsCopy(int index, View view) {
+  public boolean needsCopy(Work.Launch launch, int index, View view) {
     boolean[] bounced = launch.bounced();
     return (bounced != null && bounced[index])
-        || (takesSubBuffer(index, view)
+        || (takesSubBuffer(launch, index, view)
             && !Objects.requireNonNull(view.allocation().block)
                 .hasRoomFor(view.offset(), view.byteSize()));
   }
 
-  public boolean needsAnyCopy() {
+  public boolean needsAnyCopy(Work.Launch launch) {
     @Nullable Object[] args = launch.args();
     for (int i = 0; i < args.length; i++) {
-      if (args[i] instanceof View view && needsCopy(i, view)) {
+      if (args[i] instanceof View view && needsCopy(launch, i, view)) {
         return true;
       }
     }
@@ -43,19 +52,19 @@ public record Arguments(Work.Launch launch, boolean slicesAtZero) {
   }
 
   /** The block that stands for an argument in place. */
-  public Driver.Block blockOf(int index, View view) {
+  public Driver.Block blockOf(Work.Launch launch, int index, View view) {
     DeviceBlock block = Objects.requireNonNull(view.allocation().block);
-    return takesSubBuffer(index, view)
+    return takesSubBuffer(launch, index, view)
         ? block.subBuffer(view.offset(), view.byteSize())
         : block.block;
   }
 
   /** The launch, with every argument in place. */
-  public Operation inPlace(TimedKernel kernel) {
+  public Operation inPlace(Work.Launch launch, TimedKernel kernel) {
     @Nullable Object[] args = launch.args().clone();
     for (int i = 0; i < args.length; i++) {
       if (args[i] instanceof View view) {
-        args[i] = blockOf(i, view);
+        args[i] = blockOf(launch, i, view);
       }
     }
     return new Operation.Launch(kernel.entry, launch.range(), args, launch.written());

@@ -282,7 +282,7 @@ public final class Replay {
         return false;
       }
       Work.Launch launch = launch();
-      if (pipelined && launch != null && new Arguments(launch, false).needsAnyCopy()) {
+      if (pipelined && launch != null && Arguments.PLAIN.needsAnyCopy(launch)) {
         FairQueue.leave(this);
         pipelined = released = false;
         release();

@@ -78,7 +78,7 @@ final class ReplayMemory {
       if (block instanceof Slot slot) {
         block = call.blockOf(slot);
       } else if (block instanceof View view) {
-        block = new Arguments(launch, false).blockOf(i, view);
+        block = Arguments.PLAIN.blockOf(launch, i, view);
       }
       if (args[i] != block) {
         args = last == null ? args : args.clone();
