@@ -103,12 +103,9 @@ class ProgramSourceTest extends DeviceFixture {
     Abilities.assumeWarnings(device().info());
     // Drivers' own caches may forget the log, so the text is new on each run.
     String name = "k" + Long.toHexString(System.nanoTime());
-    // Most compilers warn of the lost fraction. NVIDIA's warns only of inlining the kernel, and
-    // takes
-    // a #warning line for an error.
     Program program =
         device().build("kernel void " + name + "(global int *out) { out[0] = 1.5f; }").join();
-    assertThat(program.log()).containsAnyOf("1.5", "Function " + name);
+    assertThat(program.log()).contains("1.5");
     assertThat(program.kernelNames()).containsExactly(name);
   }
 

@@ -29,6 +29,9 @@ public final class Abilities {
 
   public static void assumeWarnings(DeviceInfo device) {
     assumeFalse(isRusticl22(device), "the driver keeps no log of a build that succeeds");
+    assumeFalse(
+        device.platform().name().startsWith("NVIDIA"),
+        "the driver does not warn of a lost fraction, and takes a #warning line for an error");
   }
 
   /** For tests of tens of thousands of launches. */
