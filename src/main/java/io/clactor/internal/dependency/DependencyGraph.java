@@ -52,7 +52,7 @@ public final class DependencyGraph {
   private @Nullable Node barrier;
   private long sequence;
 
-  /** The lowest priority that any task has had. A task of that one has nothing to lend. */
+  /** The lowest priority since the graph was last empty. A task of that one has nothing to lend. */
   private Priority lowest = Priority.HIGH;
 
   /**
@@ -94,6 +94,9 @@ public final class DependencyGraph {
       return;
     }
     Node previous = newest;
+    if (previous == null) {
+      lowest = Priority.HIGH;
+    }
     Node node = append(new Node(this, task, ++sequence, task.priority()));
     task.watch(node);
     node.pipelined = task.work().form() == Work.Form.OPERATION;
