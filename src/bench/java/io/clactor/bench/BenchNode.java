@@ -47,7 +47,7 @@ final class BenchNode implements AutoCloseable {
 
   private final Process child;
 
-  private static final class Echo extends AbstractActor {
+  private static final class EchoActor extends AbstractActor {
     @Override
     public Receive createReceive() {
       return receiveBuilder()
@@ -93,7 +93,7 @@ final class BenchNode implements AutoCloseable {
             ConfigFactory.parseString(
                 SETTINGS + "pekko.cluster.seed-nodes = [\"" + args[0] + "\"]"));
     ((ExtendedActorSystem) Adapter.toClassic(system))
-        .systemActorOf(Props.create(Echo.class, Echo::new), "echo");
+        .systemActorOf(Props.create(EchoActor.class, EchoActor::new), "echo");
     Device device = Clactor.get(system).devices().get(Integer.parseInt(args[1]));
     ModelCluster.serve(system, MODEL, model(Subject.on(device)));
     DeviceCluster.serve(system, List.of(device));

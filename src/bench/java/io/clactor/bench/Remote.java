@@ -5,14 +5,11 @@ import io.clactor.graph.Graph;
 import io.clactor.graph.Values;
 import io.clactor.memory.ElementType;
 import io.clactor.model.Model;
-import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
-import org.apache.pekko.actor.ActorRef;
-import org.apache.pekko.pattern.Patterns;
+import scala.concurrent.ExecutionContext;
 
 /**
  * A model and a device on another node, beside a bare Pekko ask that the same node echoes. The node
@@ -55,8 +52,6 @@ final class Remote implements Workload {
   /** With more calls in flight, they would share batches and so leave a lone call's path cold. */
   private static final int WARMING_CALLS = 4;
 
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
-
   @Override
   public List<Target> targets() {
     return List.of(SMALL, LARGE, MODEL_CALL, GRAPH_CALL);
@@ -71,10 +66,13 @@ final class Remote implements Workload {
     Rig.check(
         offers.device().info().name().equals(rig.info().name()), "the node has another device");
     Model remote = ModelCluster.find(node.system, BenchNode.MODEL).join();
-    ActorRef echo = offers.echo();
+    Echo echo = new Echo("echo", offers.echo(), 1, ExecutionContext.fromExecutor(Runnable::run));
+    // With cores to spare, it may pay to keep the next ask off the thread that reads the network.
+    Echo pooled = new Echo("echo on a pool", offers.echo(), 1, node.system.executionContext());
 
-    rig.compare(throughput(rig, SMALL, remote, echo, rig.scale().of(1024), 1, List.of(1)));
-    rig.compare(throughput(rig, LARGE, remote, echo, 16, 256, LARGE_PIECES));
+    rig.compare(throughput(rig, SMALL, remote, List.of(echo, pooled), rig.scale().of(1024), 1));
+    rig.compare(
+        throughput(rig, LARGE, remote, LARGE_PIECES.stream().map(echo::in).toList(), 16, 256));
 
     List<Payload> payloads = Payload.many(rig, WARMING_CALLS, ROW_BYTES);
     Payload payload = payloads.get(0);
@@ -107,13 +105,7 @@ final class Remote implements Workload {
   }
 
   private static Match throughput(
-      Rig rig,
-      Target target,
-      Model model,
-      ActorRef echo,
-      int inFlight,
-      int rows,
-      List<Integer> pieces) {
+      Rig rig, Target target, Model model, List<Echo> echoes, int inFlight, int rows) {
     return new Match(
         target,
         Lazy.of(
@@ -128,16 +120,9 @@ final class Remote implements Workload {
             () ->
                 rig.rounds()
                     .fastest(
-                        pieces.stream()
-                            .map(
-                                count -> warm(rig, echoes(echo, inFlight, rows * ROW_BYTES, count)))
+                        echoes.stream()
+                            .map(echo -> warm(rig, echo.inFlight(inFlight, rows * ROW_BYTES)))
                             .toList())));
-  }
-
-  private static Contender echoes(ActorRef echo, int inFlight, int bytes, int pieces) {
-    byte[] piece = new byte[(bytes + pieces - 1) / pieces];
-    String name = pieces == 1 ? "echo" : "echo in " + pieces + " pieces";
-    return Contender.inFlight(name, inFlight, i -> echo(echo, piece, pieces));
   }
 
   /** The node is a new JVM, whose compiler this one cannot watch, so it gets a fixed time. */
@@ -146,13 +131,13 @@ final class Remote implements Workload {
   }
 
   private static void latency(
-      Rig rig, Target target, ActorRef echo, Contender.Operation remote, Contender.Operation local)
+      Rig rig, Target target, Echo echo, Contender.Operation remote, Contender.Operation local)
       throws Exception {
     byte[] bytes = new byte[ROW_BYTES];
     List<Sample> samples =
         rig.interleave(
             warm(rig, Contender.repeating("remote", 1, remote)),
-            warm(rig, Contender.repeating("echo", 1, () -> echo(echo, bytes, 1).join())),
+            warm(rig, Contender.repeating("echo", 1, () -> echo.ask(bytes).join())),
             rig.rounds().untilCompiled(Contender.repeating("local", 1, local)));
     double baseline = samples.get(1).micros() + samples.get(2).micros();
     rig.report(target, samples.get(0).micros() / baseline, samples, "");
@@ -167,11 +152,5 @@ final class Remote implements Workload {
   private static void await(Model model, Payload payload) {
     Values answer = model.call(Map.of("x", payload.input())).join();
     payload.accept(answer.array("y", ElementType.FLOAT), 1);
-  }
-
-  private static CompletableFuture<?> echo(ActorRef echo, byte[] piece, int pieces) {
-    CompletableFuture<?>[] replies = new CompletableFuture<?>[pieces];
-    Arrays.setAll(replies, i -> Patterns.ask(echo, piece, PATIENCE).toCompletableFuture());
-    return pieces == 1 ? replies[0] : CompletableFuture.allOf(replies);
   }
 }
