@@ -1,5 +1,6 @@
 package io.clactor.cluster;
 
+import static io.clactor.testing.Checks.PATIENCE;
 import static io.clactor.testing.Checks.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,7 +8,12 @@ import com.typesafe.config.ConfigFactory;
 import io.clactor.Device;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.javadsl.AskPattern;
+import org.apache.pekko.actor.typed.receptionist.Receptionist;
+import org.apache.pekko.actor.typed.receptionist.ServiceKey;
 import org.apache.pekko.cluster.typed.Cluster;
 import org.apache.pekko.cluster.typed.Join;
 
@@ -43,6 +49,24 @@ public final class Members implements AutoCloseable {
   public static List<Device> await(RemoteDevices remote, int count) {
     eventually(() -> assertThat(remote.devices()).hasSize(count));
     return remote.devices();
+  }
+
+  /** The actors that this member's receptionist lists under a key now. */
+  public static Set<ActorRef<byte[]>> listed(ActorSystem<Void> member, ServiceKey<byte[]> key) {
+    return AskPattern.<Receptionist.Command, Receptionist.Listing>ask(
+            member.receptionist(),
+            replyTo -> Receptionist.find(key, replyTo),
+            PATIENCE,
+            member.scheduler())
+        .toCompletableFuture()
+        .join()
+        .getServiceInstances(key);
+  }
+
+  /** Waits until exactly one actor is listed under a key, and gives it. */
+  public static ActorRef<byte[]> find(ActorSystem<Void> member, ServiceKey<byte[]> key) {
+    eventually(() -> assertThat(listed(member, key)).hasSize(1));
+    return listed(member, key).iterator().next();
   }
 
   @Override

@@ -11,15 +11,12 @@ import io.clactor.platform.DeviceInfo;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
-import org.apache.pekko.actor.typed.javadsl.AskPattern;
-import org.apache.pekko.actor.typed.receptionist.Receptionist;
 import org.apache.pekko.actor.typed.receptionist.ServiceKey;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -71,25 +68,6 @@ class ClusterLinkTest {
     return node;
   }
 
-  private static ActorRef<byte[]> find(ActorSystem<Void> client) {
-    CompletableFuture<ActorRef<byte[]>> found = new CompletableFuture<>();
-    eventually(
-        () ->
-            found.complete(
-                assertThat(
-                        AskPattern.<Receptionist.Command, Receptionist.Listing>ask(
-                                client.receptionist(),
-                                replyTo -> Receptionist.find(KEY, replyTo),
-                                PATIENCE,
-                                client.scheduler())
-                            .toCompletableFuture()
-                            .join()
-                            .getServiceInstances(KEY))
-                    .singleElement()
-                    .actual()));
-    return found.join();
-  }
-
   private ClusterLink connect(ActorSystem<Void> client, ActorRef<byte[]> node) {
     ClusterLink link = ClusterLink.to(client, node);
     link.attach(new Notes());
@@ -130,7 +108,7 @@ class ClusterLinkTest {
         Adapter.toTyped(
             LossyNetwork.to(
                 client,
-                Adapter.toClassic(find(client)),
+                Adapter.toClassic(Members.find(client, KEY)),
                 random -> random.nextInt(8) == 0 ? 0 : 1 + random.nextInt(3)));
     // These lie around the sizes at which a length takes one more byte, or a message more segments.
     int[] sizes = {0, 1, 127, 128, 16_384, 28_650, 28_672, 208 << 10, 229_350, 229_376, 300_000};
@@ -150,7 +128,7 @@ class ClusterLinkTest {
 
   /** Connects a client, and gives the node's end. */
   private ClusterLink nodesEndFor(ActorSystem<Void> client) throws InterruptedException {
-    threadThatTakes(connect(client, find(client)), 1);
+    threadThatTakes(connect(client, Members.find(client, KEY)), 1);
     return nodesEnd;
   }
 
@@ -172,7 +150,7 @@ class ClusterLinkTest {
   void aNodeTakesNoPacketOnTheThreadOfTheNetwork() throws Exception {
     startNode("");
     ActorSystem<Void> client = members.start("");
-    ClusterLink link = connect(client, find(client));
+    ClusterLink link = connect(client, Members.find(client, KEY));
 
     for (int i = 0; i < 100; i++) {
       assertThat(threadThatTakes(link, 4096)).contains("pekko.actor.default-dispatcher");

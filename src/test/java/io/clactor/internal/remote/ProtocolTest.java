@@ -2,7 +2,6 @@ package io.clactor.internal.remote;
 
 import static io.clactor.testing.Checks.PATIENCE;
 import static io.clactor.testing.Checks.counting;
-import static io.clactor.testing.Checks.eventually;
 import static io.clactor.testing.Checks.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -41,7 +40,6 @@ import java.util.stream.IntStream;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
-import org.apache.pekko.actor.typed.javadsl.AskPattern;
 import org.apache.pekko.actor.typed.receptionist.Receptionist;
 import org.apache.pekko.testkit.javadsl.TestKit;
 import org.junit.jupiter.api.AfterAll;
@@ -63,20 +61,7 @@ class ProtocolTest extends DeviceFixture {
         members.start(
             "clactor.cluster { resend-interval = 20ms, silence-limit = 3s, transfer-window = 2MiB, max-session-objects = 1000 }");
     DeviceService.serve(system, List.of(device()));
-    eventually(() -> assertThat(listed(system)).hasSize(1));
-    node = listed(system).get(0);
-  }
-
-  private static List<ActorRef> listed(ActorSystem<Void> system) {
-    Receptionist.Listing listing =
-        AskPattern.<Receptionist.Command, Receptionist.Listing>ask(
-                system.receptionist(),
-                replyTo -> Receptionist.find(DeviceService.KEY, replyTo),
-                PATIENCE,
-                system.scheduler())
-            .toCompletableFuture()
-            .join();
-    return listing.getServiceInstances(DeviceService.KEY).stream().map(Adapter::toClassic).toList();
+    node = Adapter.toClassic(Members.find(system, DeviceService.KEY));
   }
 
   @AfterAll
@@ -230,11 +215,11 @@ class ProtocolTest extends DeviceFixture {
     try (Members own = new Members()) {
       ActorSystem<Void> strict = own.start("clactor.cluster.peers.localhost.tenant = a");
       DeviceService.serve(strict, List.of());
-      eventually(() -> assertThat(listed(strict)).hasSize(1));
+      ActorRef strictNode = Adapter.toClassic(Members.find(strict, DeviceService.KEY));
       TestKit client = new TestKit(Adapter.toClassic(strict));
       Wire.Packet.Builder packet = Wire.Packet.newBuilder().setVersion(1).setSecret(SECRET);
       byte[] connect = packet.setConnect(Codec.EMPTY).build().toByteArray();
-      ByteString ticket = exchange(client, listed(strict).get(0), connect).getTicket();
+      ByteString ticket = exchange(client, strictNode, connect).getTicket();
       ActorRef session = client.getLastSender();
 
       packet.setSegment(Wire.Segment.newBuilder().setNumber(1)).setTicket(ticket);

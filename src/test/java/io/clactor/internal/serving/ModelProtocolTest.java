@@ -18,14 +18,11 @@ import io.clactor.testing.DeviceFixture;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.actor.typed.javadsl.AskPattern;
-import org.apache.pekko.actor.typed.receptionist.Receptionist;
 import org.apache.pekko.actor.typed.receptionist.ServiceKey;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -46,19 +43,7 @@ class ModelProtocolTest extends DeviceFixture {
     system = members.start("clactor.cluster.models.pending-bytes = 1MiB");
     model = ServedModels.tripling(device(), 1).start(device()).join();
     ModelCluster.serve(system, "m", model);
-    eventually(() -> assertThat(listed(ModelCodec.key("m"))).hasSize(1));
-    node = listed(ModelCodec.key("m")).iterator().next();
-  }
-
-  private Set<ActorRef<byte[]>> listed(ServiceKey<byte[]> key) {
-    return AskPattern.<Receptionist.Command, Receptionist.Listing>ask(
-            system.receptionist(),
-            replyTo -> Receptionist.find(key, replyTo),
-            PATIENCE,
-            system.scheduler())
-        .toCompletableFuture()
-        .join()
-        .getServiceInstances(key);
+    node = Members.find(system, ModelCodec.key("m"));
   }
 
   @AfterAll
@@ -148,7 +133,8 @@ class ModelProtocolTest extends DeviceFixture {
 
   @Test
   void aNodeThatServesOnlyModelsOffersNoDeviceAndBuildsNothing() throws Exception {
-    assertThat(listed(ServiceKey.create(byte[].class, "clactor-devices"))).isEmpty();
+    assertThat(Members.listed(system, ServiceKey.create(byte[].class, "clactor-devices")))
+        .isEmpty();
     RawClient client = new RawClient();
     Wire.Request.Builder open = Wire.Request.newBuilder().setCall(1);
     open.getOpenBuilder().setVersion(1);
