@@ -27,6 +27,7 @@ public final class SubmissionQueue {
     /** The lock's holder writes it before it links the entry, and then only the actor uses it. */
     private @Nullable SpoilLog before;
 
+    /** The entry itself, once the queue has dropped it. */
     private volatile @Nullable Entry next;
 
     Entry(@Nullable Task task) {
@@ -109,18 +110,34 @@ public final class SubmissionQueue {
 
   /** The oldest entry, if any. It stays until the actor calls {@link #remove}. */
   public @Nullable Entry peek() {
-    return Objects.requireNonNull(taken.get()).next;
+    return after(Objects.requireNonNull(taken.get()));
   }
 
+  /** The entry that follows this one, or the oldest if the actor has passed it meanwhile. */
+  private @Nullable Entry after(Entry entry) {
+    Entry at = entry;
+    Entry next;
+    while ((next = at.next) == at) {
+      at = Objects.requireNonNull(taken.get());
+    }
+    return next;
+  }
+
+  /**
+   * Moves past the oldest entry, and unlinks the one before it. A young collection takes garbage in
+   * the old generation for live, so one linked entry there would have it copy all later ones.
+   */
   public void remove(Entry oldest) {
+    Entry dropped = Objects.requireNonNull(taken.get());
     taken.lazySet(oldest);
     oldest.task = null;
+    dropped.next = dropped;
   }
 
   /** The tasks, oldest first. Any thread may ask. */
   public List<Task> tasks() {
     List<Task> tasks = new ArrayList<>();
-    for (Entry entry = peek(); entry != null; entry = entry.next) {
+    for (Entry entry = peek(); entry != null; entry = after(entry)) {
       Task task = entry.task;
       if (task != null) {
         tasks.add(task);
