@@ -31,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A request that its own tenant's quota keeps out is parked with that tenant's later ones. It
  * costs nothing until the tenant gives something back.
+ *
+ * <p>Room comes back without this list's lock, so it may do so in the middle of a search. The
+ * request whose turn it is may have been tried by then. So a search hands out only the room that it
+ * saw at its start, and leaves the rest to the next search, which the giver asks for.
  */
 public final class Waitlist {
   private static final long FIRST_HOLD_NANOS = 100_000_000;
@@ -73,14 +77,18 @@ public final class Waitlist {
       this.waiter = waiter;
     }
 
-    /** Takes all its amounts and returns null, or takes none and returns the limit in its way. */
-    private Quota.@Nullable Limit take() {
+    /**
+     * Takes all its amounts and returns null, or takes none and returns the limit in its way.
+     *
+     * @param room what the search may still hand out of each shared limit, which this lowers
+     */
+    private Quota.@Nullable Limit take(long[] room) {
       // Looking first spares the other waiters the wake-up that giving back would cause.
       for (int i = 0; i < limits.length; i++) {
         Quota.Limit refused = limits[i].refuses(amounts[i]);
-        if (refused != null) {
+        if (refused != null || amounts[i] > room[i]) {
           waiter.blocked();
-          return refused;
+          return keptOutBy(refused == null ? shared[i] : refused, i, room);
         }
       }
       for (int i = 0; i < limits.length; i++) {
@@ -89,10 +97,21 @@ public final class Waitlist {
           for (int taken = 0; taken < i; taken++) {
             limits[taken].give(amounts[taken]);
           }
-          return refused;
+          return keptOutBy(refused, i, room);
         }
       }
+      for (int i = 0; i < limits.length; i++) {
+        room[i] -= amounts[i];
+      }
       return null;
+    }
+
+    /** Others may hold a limit only for a moment, and still none as large as this may pass it. */
+    private Quota.Limit keptOutBy(Quota.Limit limit, int index, long[] room) {
+      if (limit.isShared()) {
+        room[index] = Math.min(room[index], amounts[index] - 1);
+      }
+      return limit;
     }
 
     /** Leaves the list, and says whether it was still waiting. */
@@ -152,7 +171,7 @@ public final class Waitlist {
 
   /** Grants a request at once and returns true, or lets it wait and later tells its waiter. */
   synchronized boolean add(Request request) {
-    if (size.get() == 0 && request.take() == null) {
+    if (size.get() == 0 && request.take(available()) == null) {
       return true;
     }
     request.number = numbers++;
@@ -225,6 +244,7 @@ public final class Waitlist {
       tenants.remove();
       unpark(tenant);
     }
+    long[] room = available();
     boolean granted = false;
     long[] leastBlocked = null;
     for (Request request = waiting.isEmpty() ? null : waiting.first();
@@ -235,16 +255,16 @@ public final class Waitlist {
         park(request);
         continue;
       }
-      Quota.Limit refused = request.take();
+      Quota.Limit refused = request.take(room);
       if (refused == null) {
         granted |= request == asking;
         grant(request, leastBlocked != null, request != asking);
       } else if (!refused.isShared()) {
         park(request);
-      } else if (!passers.isEmpty() && fits(request.amounts, passed)) {
+      } else if (!passers.isEmpty() && fits(request.amounts, available(), passed)) {
         hold(request);
         return granted;
-      } else if (!fits(least, null)) {
+      } else if (!fits(least, room, null)) {
         return granted;
       } else {
         leastBlocked = lesser(leastBlocked, request.amounts);
@@ -258,10 +278,19 @@ public final class Waitlist {
     return granted;
   }
 
-  /** Whether the device's limits have room for these amounts, if {@code extra} came back. */
-  private boolean fits(long[] amounts, long @Nullable [] extra) {
-    for (int i = 0; i < shared.length; i++) {
-      if (amounts[i] > shared[i].available() + (extra == null ? 0 : extra[i])) {
+  /** The room in each of the device's limits now. */
+  private long[] available() {
+    long[] room = new long[shared.length];
+    for (int i = 0; i < room.length; i++) {
+      room[i] = shared[i].available();
+    }
+    return room;
+  }
+
+  /** Whether these amounts fit the room, if {@code extra} came back. */
+  private static boolean fits(long[] amounts, long[] room, long @Nullable [] extra) {
+    for (int i = 0; i < room.length; i++) {
+      if (amounts[i] > room[i] + (extra == null ? 0 : extra[i])) {
         return false;
       }
     }

@@ -7,6 +7,7 @@ import io.clactor.error.ClactorException;
 import io.clactor.testing.ManualTimer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -139,6 +140,57 @@ class WaitlistTest {
       assertThat(all).filteredOn(Reservation::isGranted).containsExactly(waiting.get(next));
       waiting.get(next).end();
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {40, 30})
+  void roomThatComesBackDuringASearchGoesToTheFirstInTurn(int laterBytes) {
+    Reservation holder = reserve("a", BUDGET);
+    Reservation first = reserve("b", 40);
+    whenOneDoesNotFit(holder.allowance.end());
+    Reservation later = reserve("b", laterBytes);
+    timer.advance(Duration.ZERO);
+    assertThat(List.of(first.isGranted(), later.isGranted())).containsExactly(true, false);
+    first.end();
+    assertThat(later.isGranted()).isTrue();
+  }
+
+  @Test
+  void roomThatIsTakenForAMomentDuringASearchGoesToTheFirstInTurn() {
+    Reservation resident = reserve("a", 24);
+    Reservation holder = reserve("a", 40);
+    reserve("a", BUDGET);
+    Reservation first = reserve("b", 40);
+    Reservation later = reserve("b", 40);
+    whenOneDoesNotFit(() -> whenOneDoesNotFit(account.reserve(account.tenant("c"), 0, 8).end()));
+    holder.end();
+    assertThat(List.of(first.isGranted(), later.isGranted())).containsExactly(true, false);
+    resident.end();
+    assertThat(later.isGranted()).isFalse();
+  }
+
+  /** Runs a step once, in the middle of a search, as another thread could. */
+  private void whenOneDoesNotFit(Runnable step) {
+    account.reclaimWith(
+        new Account.Reclaimer() {
+          private boolean done;
+
+          @Override
+          public void makeRoomForBuffers(Tenant tenant, long bytes) {
+            if (!done) {
+              done = true;
+              step.run();
+            }
+          }
+
+          @Override
+          public void makeRoomForCall(Tenant tenant, long bytes, Collection<Charge> used) {}
+
+          @Override
+          public Runnable pin(Collection<Charge> used) {
+            return () -> {};
+          }
+        });
   }
 
   @Test
