@@ -20,6 +20,9 @@ import java.util.concurrent.TimeUnit;
  * common pool then fails the futures that are left. Safe on any thread.
  */
 public final class RunnerDevices implements Executor {
+  private static final Executor TIMER_THREAD =
+      CompletableFuture.delayedExecutor(0, TimeUnit.NANOSECONDS, Runnable::run);
+
   private final RequestRunner runner;
   private final List<Device> alone;
 
@@ -54,11 +57,13 @@ public final class RunnerDevices implements Executor {
 
   /**
    * Runs a short step on the JDK's one timer thread, where no slow continuation can hold it up. It
-   * must run no user's code.
+   * must run no user's code. It never runs on the thread that sets or cancels it, which may be in
+   * the middle of changing what the step looks at.
    */
   static Future<?> onTimer(long nanos, Runnable step) {
     CompletableFuture<Boolean> timer = new CompletableFuture<>();
-    timer.thenRun(step);
+    // A plain continuation may be run by any thread that touches the future as it completes.
+    timer.thenRunAsync(step, TIMER_THREAD);
     return timer.completeOnTimeout(true, nanos, TimeUnit.NANOSECONDS);
   }
 
