@@ -5,6 +5,7 @@ import io.clactor.Device;
 import io.clactor.command.DeviceStats;
 import io.clactor.examples.search.SearchApplication;
 import io.clactor.platform.DeviceType;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -82,6 +83,7 @@ public final class HttpOverload {
                 corpus,
                 service.getEnvironment().getRequiredProperty("local.server.port", Integer.class))) {
       Device device = service.getBean(Clactor.class).device();
+      MeterRegistry meters = service.getBean(MeterRegistry.class);
       double capacity = capacity(clients, maxWaiting, time.dividedBy(6));
       DeviceStats before = idle(device, Long.MAX_VALUE);
       long heapBefore = Usage.liveHeap();
@@ -90,7 +92,10 @@ public final class HttpOverload {
       ScheduledExecutorService timer = Executors.newScheduledThreadPool(2);
       try {
         timer.scheduleWithFixedDelay(
-            () -> samples.add(Usage.of(device)), 0, time.toNanos() / SAMPLES, TimeUnit.NANOSECONDS);
+            () -> samples.add(Usage.of(device, meters)),
+            0,
+            time.toNanos() / SAMPLES,
+            TimeUnit.NANOSECONDS);
         CompletableFuture<Void> reload =
             CompletableFuture.runAsync(
                 () -> clients.reload(1),

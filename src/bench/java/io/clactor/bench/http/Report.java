@@ -82,6 +82,7 @@ record Report(
           live heap      %d MiB before, %d MiB after
           device memory  %d MiB at most in the first third, %d MiB in the last
           threads        %d at most in the first third, %d in the last
+          in the service %d requests at most in the first third, %d in the last
           live buffers   %d at the end, of %d MiB
         """,
         device,
@@ -103,6 +104,8 @@ record Report(
         late.deviceBytes() / MIB,
         early.threads(),
         late.threads(),
+        early.requests(),
+        late.requests(),
         after.liveBuffers(),
         after.openBytes() / MIB);
   }
