@@ -10,6 +10,7 @@ import io.clactor.DeviceState;
 import io.clactor.Scope;
 import io.clactor.ScopeOptions;
 import io.clactor.command.Command;
+import io.clactor.examples.EventLoop;
 import io.clactor.internal.runtime.ClactorRuntime;
 import io.clactor.memory.DeviceBuffer;
 import io.clactor.memory.ElementType;
@@ -41,6 +42,7 @@ import org.springframework.boot.availability.ReadinessState;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Hooks;
@@ -71,14 +73,15 @@ class WebFluxTest {
     }
 
     @GetMapping("/sevens")
-    Mono<int[]> sevens() {
-      return Mono.fromFuture(() -> device.request(ScopeOptions.defaults(), this::fillAndRead));
+    Mono<int[]> sevens(ServerHttpRequest request) {
+      return Mono.fromFuture(() -> device.request(ScopeOptions.defaults(), this::fillAndRead))
+          .publishOn(EventLoop.of(request));
     }
 
     @GetMapping("/slow")
-    Mono<int[]> slow() {
+    Mono<int[]> slow(ServerHttpRequest request) {
       arrived.complete(null);
-      return Mono.fromFuture(go).then(sevens());
+      return Mono.fromFuture(go).then(sevens(request));
     }
 
     private CompletableFuture<int[]> fillAndRead(Scope scope) {

@@ -5,6 +5,7 @@ import static io.clactor.memory.ElementType.INT;
 import io.clactor.Device;
 import io.clactor.ScopeOptions;
 import io.clactor.error.ClactorException;
+import io.clactor.examples.EventLoop;
 import io.clactor.model.Model;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,6 +16,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -37,10 +39,11 @@ public class ColourService {
   }
 
   @PostMapping("/nearest")
-  Mono<int[]> nearest(@RequestBody float[] rgb) {
+  Mono<int[]> nearest(@RequestBody float[] rgb, ServerHttpRequest request) {
     ScopeOptions options = ScopeOptions.defaults().withDeadline(Duration.ofSeconds(5));
     return Mono.fromFuture(() -> model.call(Map.of("rgb", rgb), options))
-        .map(answer -> answer.array("index", INT));
+        .map(answer -> answer.array("index", INT))
+        .publishOn(EventLoop.of(request));
   }
 
   @ExceptionHandler

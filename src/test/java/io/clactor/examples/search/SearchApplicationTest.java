@@ -1,8 +1,10 @@
 package io.clactor.examples.search;
 
 import static io.clactor.testing.Checks.eventually;
+import static io.clactor.testing.WriterCheck.assertWrittenOnItsEventLoop;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.clactor.testing.WriterCheck;
 import io.clactor.testkit.DeviceTestKit;
 import io.clactor.testkit.Leaks;
 import java.io.IOException;
@@ -61,6 +63,7 @@ class SearchApplicationTest {
     matrix = Files.write(directory.resolve("matrix"), new byte[20 * ROW_BYTES]);
     service =
         SearchApplication.builder()
+            .sources(WriterCheck.class)
             .initializers(
                 (GenericApplicationContext context) ->
                     context.registerBean(DeviceTestKit.Builder.class, () -> kernels))
@@ -108,6 +111,27 @@ class SearchApplicationTest {
                 .contains("clactor_commands_pending{", "clactor_memory_open_bytes{")
                 .containsPattern(
                     "clactor_command_device_time_seconds_count\\{.*kernel=\"matmul\""));
+  }
+
+  @Test
+  void anAnswerIsWrittenOnItsConnectionsEventLoop() {
+    Leaks.assertNone(kit.device(), 1, Duration.ofSeconds(30));
+    kit.holdLaunches();
+    CompletableFuture<HttpResponse<String>> search = send("/search", QUERY);
+    eventually(() -> assertThat(kit.device().stats().pendingCommands()).isPositive());
+    kit.resumeLaunches();
+    assertWrittenOnItsEventLoop(search.join());
+  }
+
+  @Test
+  void aReloadsOutcomeIsWrittenOnItsConnectionsEventLoop() throws IOException {
+    for (int bytes : List.of(1, 20 * ROW_BYTES)) {
+      Files.deleteIfExists(matrix);
+      Files.write(matrix, new byte[bytes]);
+      HttpResponse<String> response = send("/reload", "").join();
+      assertThat(response.statusCode()).isEqualTo(bytes == 1 ? 400 : 200);
+      assertWrittenOnItsEventLoop(response);
+    }
   }
 
   @Test

@@ -1,9 +1,11 @@
 package io.clactor.examples.tutorial;
 
 import static io.clactor.testing.Checks.eventually;
+import static io.clactor.testing.WriterCheck.assertWrittenOnItsEventLoop;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.clactor.testing.WriterCheck;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -66,11 +68,15 @@ class TutorialTest {
   @Test
   void theServiceAnswersRefusesAndTraces() throws Exception {
     try (var service =
-        TracedColourService.builder().run("--server.port=0", "--palette=" + PALETTE)) {
+        TracedColourService.builder()
+            .sources(WriterCheck.class)
+            .run("--server.port=0", "--palette=" + PALETTE)) {
       address = "http://127.0.0.1:" + service.getEnvironment().getProperty("local.server.port");
       printed.reset();
 
-      assertShown(post("[250, 20, 10, 240, 240, 230]").body(), "[0,4]");
+      HttpResponse<String> answer = post("[250, 20, 10, 240, 240, 230]");
+      assertShown(answer.body(), "[0,4]");
+      assertWrittenOnItsEventLoop(answer);
       eventually(
           () ->
               assertThat(printed.toString(UTF_8))
